@@ -103,7 +103,7 @@ def numbers(data: Any, table: str, missing_ok: bool = True, codes: bool = True) 
 def require_between(name: str, value: Any, low: float, high: float = np.inf) -> None:
     """Refuse a setting that is not a finite number from ``low`` to ``high``, both included."""
     if not isinstance(value, Real) or not np.isfinite(float(value)) or not low <= value <= high:  # type: ignore[operator]
-        bounds = f"of at least {low:g}" if np.isinf(high) else f"from {low:g} to {high:g}"
+        bounds = f"of at least {low:.12g}" if np.isinf(high) else f"from {low:.12g} to {high:.12g}"
         raise InputError(f"{name} must be a number {bounds}, not {_shown(value)}.")
 
 

@@ -1,4 +1,4 @@
-"""The book's look, and its one slider."""
+"""The book's look, its one heat map and its one slider."""
 
 import base64
 import html
@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -22,6 +24,8 @@ PALETTE = [RECOMMENDED, PUBLISHED, ACCENT, "#CC79A7", "#56B4E9", WARNING, "#F0E4
 SEQUENTIAL = "viridis"
 DIVERGING = "RdBu_r"
 SIZE = (7.5, 4.0)
+_MOST_NAMES = 40  # along one side of a heat map
+_MOST_WRITTEN = 12  # rows or columns whose cells have room for text
 
 
 def use_theme() -> None:
@@ -61,6 +65,50 @@ def literal(text: object) -> str:
     """A user's text, escaped so that matplotlib reads no mathematics in it."""
     # A legend would hide a label that starts with an underscore.
     return str(text).replace("$", r"\$").replace("_", "\u200b_", str(text).startswith("_"))
+
+
+def heatmap(
+    table: pd.DataFrame,
+    *,
+    limits: tuple[float, float],
+    label: str | None = None,
+    text: pd.DataFrame | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw a table as coloured cells, blank where a value is missing.
+
+    Parameters
+    ----------
+    table
+        Numbers, with named rows and columns.
+    limits
+        The values at the two ends of the colour scale. A scale that starts below zero runs from
+        blue through white to red.
+    label
+        What the colours measure.
+    text
+        What to write in each cell. Without it, or without room for it, there is a colour bar.
+    """
+    ax = axes(ax, (7.5, max(SIZE[1], 2 + 0.25 * min(len(table), _MOST_NAMES))))
+    values, (low, high) = table.to_numpy(dtype=float), limits
+    colours = DIVERGING if low < 0 else SEQUENTIAL
+    image = ax.imshow(values, cmap=colours, vmin=low, vmax=high, aspect="auto")
+    ax.grid(visible=False)
+    for axis, names in ((ax.xaxis, table.columns), (ax.yaxis, table.index)):
+        step = 1 + (len(names) - 1) // _MOST_NAMES
+        axis.set_ticks(range(0, len(names), step), [literal(name) for name in names[::step]])
+        axis.set_label_text(literal(names.name or ""))
+    if len(table.columns) * max(len(str(name)) for name in table.columns) > 60:
+        plt.setp(ax.get_xticklabels(), rotation=45, ha="right", rotation_mode="anchor")
+    if text is None or max(values.shape) > _MOST_WRITTEN:
+        ax.figure.colorbar(image, ax=ax, label=literal(label or ""), pad=0.02)
+        return ax
+    size = 10 if values.shape[1] <= 4 else 7.5
+    is_light = image.to_rgba(values)[..., :3] @ [0.299, 0.587, 0.114] > 0.48
+    for row, column in np.argwhere(~np.isnan(values)):
+        words, ink = literal(text.iat[row, column]), "black" if is_light[row, column] else "white"
+        ax.text(column, row, words, ha="center", va="center", color=ink, size=size)
+    return ax
 
 
 @dataclass(frozen=True, repr=False)

@@ -10,6 +10,8 @@ from joblib import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
+from helpers import checks
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Seed = int | np.random.Generator | None
@@ -19,7 +21,7 @@ def repeat(
     task: Callable[[Item, np.random.Generator], Result],
     items: Iterable[Item],
     *,
-    random_state: Seed = None,
+    random_state: Seed = 0,
     n_jobs: int | None = None,
     label: str | None = None,
 ) -> list[Result]:
@@ -35,7 +37,7 @@ def repeat(
     [2, 3]
     """
     items = list(items)
-    generators = np.random.default_rng(random_state).spawn(len(items))
+    generators = generator(random_state).spawn(len(items))
     with tqdm(total=len(items), desc=label, delay=2, leave=False, **_silence(label)) as bar:
         results = []
         for result in Parallel(n_jobs=n_jobs, return_as="generator")(
@@ -44,6 +46,19 @@ def repeat(
             results.append(result)
             bar.update()
     return results
+
+
+def whole_seed(random_state: Seed) -> int:
+    """A seed as an integer, for a library that takes no generator, or to use more than once."""
+    rng = generator(random_state)
+    return int(random_state if isinstance(random_state, int | np.integer) else rng.integers(2**31))
+
+
+def generator(random_state: Seed) -> np.random.Generator:
+    """NumPy's generator for a user's ``random_state``."""
+    if not isinstance(random_state, np.random.Generator | None):
+        checks.require_whole("random_state", random_state, 0, 2**32 - 1)
+    return np.random.default_rng(random_state)
 
 
 def _silence(label: str | None) -> dict[str, bool]:

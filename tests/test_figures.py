@@ -1,3 +1,5 @@
+import numpy as np
+import pandas as pd
 from bs4 import BeautifulSoup
 
 from helpers import figures
@@ -19,3 +21,22 @@ def test_a_slider_has_a_described_frame_per_value_and_escapes_text():
     assert page.input["max"] == "1"
     assert not page("b")
     assert slider.frames[0] != slider.frames[1]
+
+
+def test_a_small_heat_map_writes_legibly_in_its_cells_and_leaves_gaps_blank():
+    table = pd.DataFrame([[0.0, 1.0], [np.nan, 0.9]], index=["$a{$", "b"])
+    ax = figures.heatmap(table, limits=(0, 1), text=table.map("{:.1f}".format))
+    ax.figure.canvas.draw()
+    written = [(text.get_text(), text.get_color()) for text in ax.texts]
+    assert written == [("0.0", "white"), ("1.0", "black"), ("0.9", "black")]
+    assert len(ax.figure.axes) == 1
+
+
+def test_a_large_heat_map_has_a_colour_bar_and_names_that_stand_at_their_rows():
+    table = pd.DataFrame(np.eye(100), index=[f"row {n}" for n in range(100)])
+    ax = figures.heatmap(table, limits=(-1, 1), label="Correlation", text=table.astype(str))
+    assert not ax.texts
+    assert ax.figure.axes[1].get_ylabel() == "Correlation"
+    names = [name.get_text() for name in ax.get_yticklabels()]
+    assert names == [f"row {place}" for place in ax.get_yticks()]
+    assert len(names) <= 40

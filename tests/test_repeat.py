@@ -5,14 +5,15 @@ import sys
 import textwrap
 
 import joblib
+import numpy as np
 import pandas as pd
 import psutil
 import pytest
 from distributed import Client, LocalCluster
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from helpers import bayesnet, cascades, diffusion, topics
-from helpers.repeat import repeat
+from helpers import InputError, bayesnet, cascades, diffusion, topics
+from helpers.repeat import repeat, whole_seed
 
 
 def run(**settings):
@@ -29,6 +30,15 @@ def test_workers_give_the_same_draws_on_one_blas_thread():
     assert len({tuple(draw) for draw in draws}) == 6
     assert set(threads) == {1}
     assert run(n_jobs=2)[:2] == [draws, threads]
+
+
+def test_a_whole_seed_is_kept_or_drawn_and_a_wrong_one_is_named():
+    assert whole_seed(np.int64(7)) == 7
+    first, again, other = (whole_seed(np.random.default_rng(seed)) for seed in (1, 1, 2))
+    assert first == again != other
+    for wrong in (-1, 0.5, "1", 2**32):
+        with pytest.raises(InputError, match="random_state"):
+            whole_seed(wrong)
 
 
 def long_runs():

@@ -1,0 +1,77 @@
+"""The four method packages keep the conventions that the API reference promises."""
+
+import ast
+import inspect
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+from helpers.paths import CHAPTERS
+
+PACKAGES = list(CHAPTERS.values())
+ROOMS = ["evaluate", "plots", "synthetic"]
+
+
+@pytest.fixture(params=PACKAGES)
+def package(request):
+    return import_module(f"helpers.{request.param}")
+
+
+def defined_in(module):
+    return [
+        member
+        for name, member in vars(module).items()
+        if name[0] != "_" and callable(member) and member.__module__ == module.__name__
+    ]
+
+
+def public_calls(package):
+    calls = [getattr(package, name) for name in package.__all__]
+    calls += [call for room in ROOMS for call in defined_in(getattr(package, room))]
+    for kind in filter(inspect.isclass, list(calls)):
+        methods = inspect.getmembers(kind, inspect.isroutine)
+        calls += [method for name, method in methods if name[0] != "_"]
+    return [call for call in calls if getattr(call, "__module__", "").startswith("helpers.")]
+
+
+def imports_of(path):
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def test_the_same_call_gives_the_same_answer_by_default(package):
+    parameters = {call: inspect.signature(call).parameters for call in public_calls(package)}
+    defaults = {
+        call.__qualname__: names["random_state"].default
+        for call, names in parameters.items()
+        if "random_state" in names
+    }
+    assert defaults["make_study"] == 0
+    assert {name: seed for name, seed in defaults.items() if seed != 0} == {}
+
+
+def test_every_plot_takes_its_axes_by_name_and_last(package):
+    for plot in defined_in(package.plots):
+        signature = inspect.signature(plot)
+        if signature.return_annotation in ("Axes", package.plots.Axes):
+            last = list(signature.parameters.values())[-1]
+            assert (last.name, last.kind, last.default) == ("ax", last.KEYWORD_ONLY, None), plot
+
+
+def test_only_modules_with_public_names_lack_an_underscore(package):
+    stub = Path(package.__file__).with_suffix(".pyi")
+    public = {name.removeprefix("None.").split(".")[0] for name in imports_of(stub)}
+    assert public >= {"reading", *ROOMS}
+    assert {path.stem for path in stub.parent.glob("[!_]*.py")} == public | {"checking"}
+
+
+def test_a_package_imports_no_sibling_and_only_its_plots_import_matplotlib(package):
+    siblings = [f"helpers.{name}" for name in PACKAGES if f"helpers.{name}" != package.__name__]
+    for path in Path(package.__file__).parent.glob("*.py"):
+        drawing = [] if path.stem.endswith("plots") else ["matplotlib", "helpers.figures"]
+        barred = (*siblings, *drawing)
+        assert [name for name in imports_of(path) if name.startswith(barred)] == [], path.name
