@@ -1,8 +1,8 @@
 """Chapter 2: whom to target in a school class (Araújo et al. 2018).
 
-Build a network from pupils' nominations, simulate how physical activity spreads through it,
-test that model against a follow-up, and choose the pupils to invite to a programme.
-:func:`recommend` does all of it in one call.
+The paper's method is :class:`DiffusionModel`, :func:`calibrate_as_published` and the ``"greedy"``
+strategy of :func:`select_targets`. The recommended one is :func:`recommend`, and
+:func:`calibrate` says whether a follow-up supports the model at all.
 """
 
 import lazy_loader

@@ -9,6 +9,7 @@ import pandas as pd
 from helpers.diffusion._scoring import TwoWaves, grid_of, two_waves
 from helpers.diffusion._search import TIE, first_best
 from helpers.diffusion.model import DiffusionModel
+from helpers.repeat import Seed
 
 _GRID = grid_of(np.arange(20) / 20, np.arange(20) / 20)
 _START = (0.2, 0.05)
@@ -46,7 +47,7 @@ def calibrate_as_published(
     followup: pd.Series,
     *,
     days: int = 364,
-    random_state: int | None = 0,
+    random_state: Seed = 0,
 ) -> PublishedCalibration:
     """Fit the threshold and the rate as the paper does.
 

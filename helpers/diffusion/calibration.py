@@ -12,7 +12,7 @@ from helpers.diffusion._school import MEAN_ACTIVITY, Classroom
 from helpers.diffusion._scoring import TwoWaves, grid_of, two_waves
 from helpers.diffusion._search import TIE, first_best
 from helpers.diffusion.model import DiffusionModel
-from helpers.repeat import repeat
+from helpers.repeat import Seed, repeat
 
 #: Both parameters matter by their order of magnitude, so the steps are equal ratios.
 GRID = grid_of(np.geomspace(0.01, 0.8, 24).round(4), np.geomspace(0.0002, 0.04, 16).round(5))
@@ -54,7 +54,7 @@ def calibrate(
     *,
     days: int = 364,
     n_rewirings: int = 3,
-    random_state: int | None = 0,
+    random_state: Seed = 0,
     n_jobs: int | None = None,
 ) -> Calibration:
     """Fit the threshold and the rate to a follow-up, and test the model.
@@ -81,7 +81,7 @@ def calibrate(
     n_rewirings : int
         The model is also fitted to this many networks in which everyone names random classmates.
         Their mean error is for comparison only: friends who are merely alike beat it too.
-    random_state : int, optional
+    random_state : int, numpy.random.Generator or None
     n_jobs : int, optional
 
     Returns

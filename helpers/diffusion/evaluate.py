@@ -14,7 +14,7 @@ from helpers.diffusion import _chooser
 from helpers.diffusion._school import Classroom, School, prepare
 from helpers.diffusion.checking import MAX_CELLS, Pupils, mark
 from helpers.diffusion.model import DiffusionModel, every_day, lift
-from helpers.repeat import repeat
+from helpers.repeat import Seed, repeat
 from helpers.reports import attach_report
 
 FRACTIONS = (0.1, 0.15, 0.2)
@@ -38,7 +38,7 @@ def compare_strategies(
     noise: float = 0.0,
     n_draws: int = 16,
     n_random: int = 100,
-    random_state: int | None = 0,
+    random_state: Seed = 0,
     n_jobs: int | None = None,
 ) -> pd.DataFrame:
     """The gain in mean activity over no programme, for each strategy and fraction.
@@ -97,7 +97,7 @@ def trace_strategies(
     eligible: Pupils | None = None,
     boost: float = 0.17,
     n_random: int = 100,
-    random_state: int | None = 0,
+    random_state: Seed = 0,
     n_jobs: int | None = None,
 ) -> pd.DataFrame:
     """Mean activity on every day, for each strategy and fraction: the paper's Figure 3.
@@ -132,7 +132,7 @@ def who_gains(
     *,
     boost: float = 0.17,
     noise: float = 0.0,
-    random_state: int | None = 0,
+    random_state: Seed = 0,
 ) -> pd.DataFrame:
     """The last day's gain from one list of targets, by environment and by starting activity.
 
@@ -217,7 +217,7 @@ def _run(
     trial: _Trial,
     school: School,
     eligible: Pupils | None,
-    random_state: int | None,
+    random_state: Seed,
     n_jobs: int | None,
 ) -> list[np.ndarray]:
     classes = _chooser.classes_with_allowed(school, eligible)

@@ -88,6 +88,7 @@ def class_network(
 def daily_means(
     traces: pd.DataFrame,
     fraction: float = 0.2,
+    *,
     column: str = "activity",
     unit: str = "steps a day",
     ax: Axes | None = None,
@@ -106,7 +107,7 @@ def daily_means(
 
 
 def strategy_gains(
-    gains: pd.DataFrame, fraction: float = 0.2, unit: str = "steps a day", ax: Axes | None = None
+    gains: pd.DataFrame, fraction: float = 0.2, *, unit: str = "steps a day", ax: Axes | None = None
 ) -> Axes:
     """Draw each strategy's gain on the first and the last day, from ``compare_strategies``."""
     rows = _at(gains, fraction).sort_values("gain_end")
@@ -124,7 +125,7 @@ def strategy_gains(
     return ax
 
 
-def error_grid(fit: PublishedCalibration, ax: Axes | None = None) -> Axes:
+def error_grid(fit: PublishedCalibration, *, ax: Axes | None = None) -> Axes:
     """Draw the error on the paper's coarse grid (Figure 1); cells that explode are grey."""
     grid = fit.grid.assign(error=fit.grid["error"].mask(fit.grid["explodes"]))
     errors = grid.pivot(index="rate", columns="threshold", values="error")
@@ -137,7 +138,7 @@ def error_grid(fit: PublishedCalibration, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def annealing_path(fit: PublishedCalibration, ax: Axes | None = None) -> Axes:
+def annealing_path(fit: PublishedCalibration, *, ax: Axes | None = None) -> Axes:
     """Draw every state that annealing tried (Figure 2), and the best."""
     path, lowest = fit.path, max(fit.error, 1e-9)
     ax = figures.axes(ax)
@@ -155,7 +156,7 @@ def annealing_path(fit: PublishedCalibration, ax: Axes | None = None) -> Axes:
 
 
 def plausible_parameters(
-    fit: Calibration, unit: str = "steps a day", ax: Axes | None = None
+    fit: Calibration, *, unit: str = "steps a day", ax: Axes | None = None
 ) -> Axes:
     """Draw the error of each threshold and rate, and dot those that fit as well as the best."""
     errors = fit.grid.pivot(index="rate", columns="threshold", values="error")
@@ -177,7 +178,7 @@ def plausible_parameters(
     return _mark_best(fit, ax)
 
 
-def forecast_errors(fit: Calibration, unit: str = "steps a day", ax: Axes | None = None) -> Axes:
+def forecast_errors(fit: Calibration, *, unit: str = "steps a day", ax: Axes | None = None) -> Axes:
     """Draw the model's held-out error beside that of the simple forecasts."""
     errors = fit.errors[::-1]
     colours = np.where(errors.index == "diffusion model", figures.RECOMMENDED, figures.BASELINE)
@@ -189,7 +190,7 @@ def forecast_errors(fit: Calibration, unit: str = "steps a day", ax: Axes | None
     return ax
 
 
-def list_stability(recommended: pd.DataFrame, group: Hashable, ax: Axes | None = None) -> Axes:
+def list_stability(recommended: pd.DataFrame, group: Hashable, *, ax: Axes | None = None) -> Axes:
     """Draw the stability of one class's targets and reserves, from ``recommend``."""
     checks.require_columns(recommended, ["group", "pupil", "reserve", "stability"], "recommended")
     checks.require_choice("group", group, recommended["group"].unique())

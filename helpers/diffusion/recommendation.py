@@ -15,7 +15,7 @@ from helpers.diffusion.calibration import Calibration, calibrate
 from helpers.diffusion.checking import Pupils
 from helpers.diffusion.model import DiffusionModel, check_settings
 from helpers.diffusion.networks import pupils_of
-from helpers.repeat import repeat
+from helpers.repeat import Seed, repeat
 from helpers.reports import attach_report
 
 #: Versions of the true activity and parameters that the search averages over.
@@ -40,7 +40,7 @@ def recommend(
     n_reserves: int = 2,
     days: int = 364,
     boost: float = 0.17,
-    random_state: int | None = 0,
+    random_state: Seed = 0,
     n_jobs: int | None = None,
 ) -> pd.DataFrame:
     """List the pupils to invite in each class.
@@ -68,7 +68,7 @@ def recommend(
         The time from baseline to follow-up, and how far ahead the model looks.
     boost : float
         The programme's direct effect, as a share of a target's activity.
-    random_state : int, optional
+    random_state : int, numpy.random.Generator or None
     n_jobs : int, optional
 
     Returns

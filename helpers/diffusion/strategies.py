@@ -11,7 +11,7 @@ from helpers.diffusion import _chooser
 from helpers.diffusion._school import Classroom, by_class, prepare
 from helpers.diffusion.checking import Pupils, check_pupils
 from helpers.diffusion.model import DiffusionModel
-from helpers.repeat import repeat
+from helpers.repeat import Seed, repeat
 from helpers.reports import attach_report
 
 #: The names that :func:`select_targets` accepts.
@@ -45,7 +45,7 @@ def select_targets(
     noise: float = 0.0,
     parameters: pd.DataFrame | None = None,
     n_draws: int = 16,
-    random_state: int | None = 0,
+    random_state: Seed = 0,
     n_jobs: int | None = None,
 ) -> pd.DataFrame:
     """Choose ``round(size * fraction)`` targets in every class.
@@ -89,7 +89,7 @@ def select_targets(
         Rows of ``threshold`` and ``rate``, such as ``Calibration.plausible``. Each of those
         versions takes one of them, or the model's own, at random.
     n_draws : int
-    random_state : int, optional
+    random_state : int, numpy.random.Generator or None
     n_jobs : int, optional
         Classes are shared out among this many processes.
 

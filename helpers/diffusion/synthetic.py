@@ -12,6 +12,7 @@ from helpers.diffusion._school import MEAN_ACTIVITY
 from helpers.diffusion.model import DiffusionModel
 from helpers.diffusion.networks import build_network
 from helpers.diffusion.survey import AFFLUENCE_ITEMS, environment_from_affluence
+from helpers.repeat import Seed
 
 _GENERAL = ("friend", "spends_time", "advice", "respect", "leader", "resemble")
 _HEALTH = ("sport", "exercise", "play_outside", "eat_healthily", "drink_water", "snack")
@@ -48,8 +49,6 @@ class Study:
     affluence: pd.DataFrame
     #: ``pupils`` with each one's true activity.
     true_pupils: pd.DataFrame
-    #: The model that made the follow-up, on all questions; None if there was no influence.
-    true_model: DiffusionModel | None
 
 
 def make_study(
@@ -59,7 +58,7 @@ def make_study(
     noise: float = 0.1,
     trend: float = 0.0,
     homophily: float = 0.0,
-    random_state: int | np.random.Generator | None = None,
+    random_state: Seed = 0,
 ) -> Study:
     """Simulate a study with the sizes of the paper's Table 3 and the densities of its Table 1.
 
@@ -68,15 +67,15 @@ def make_study(
     n_classes : int
         Beyond 26, the paper's classes are used again, with new pupils.
     influence : bool
-        Whether the paper's model runs between baseline and follow-up. If not, nobody's true
-        activity changes, apart from the trend.
+        Whether ``DiffusionModel()`` runs, on the network of all questions, between baseline and
+        follow-up. If not, nobody's true activity changes, apart from the trend.
     noise : float
         The standard deviation of each measurement's error, as a share of mean activity.
     trend : float
         The share by which everyone's activity changes over the year, such as -0.1.
     homophily : float
         How strongly pupils prefer classmates as active as themselves; 1 is strong.
-    random_state : int, optional
+    random_state : int, numpy.random.Generator or None
 
     Examples
     --------
@@ -93,17 +92,16 @@ def make_study(
     design = design.iloc[np.arange(n_classes) % len(design)]
     truth, affluence = _make_pupils(design, rng)
     nominations = _make_nominations(truth, design, homophily, rng)
-    model, later = None, truth.set_index("pupil")["activity"]
+    later = truth.set_index("pupil")["activity"]
     if influence:
-        model = DiffusionModel()
-        later = model.simulate(build_network(nominations, truth), truth).iloc[-1].copy()
+        later = DiffusionModel().simulate(build_network(nominations, truth), truth).iloc[-1].copy()
 
     def measure(steps: np.ndarray) -> np.ndarray:
         return np.maximum(steps + rng.normal(0, noise * _MEAN_STEPS, len(steps)), 500).round()
 
     pupils = truth.assign(activity=measure(truth["activity"].to_numpy()))
     followup = pd.Series(measure(later.to_numpy() * (1 + trend)), later.index, name="activity")
-    return Study(pupils, nominations, followup, affluence, truth, model)
+    return Study(pupils, nominations, followup, affluence, truth)
 
 
 def _make_pupils(

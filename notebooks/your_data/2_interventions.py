@@ -110,7 +110,7 @@ except helpers.InputError as reason:
     print(reason)
 if fit is not None:
     sheets |= {"Forecast errors": fit.errors, "Parameters that fit": fit.plausible}
-    plots.forecast_errors(fit, UNIT).set_title("Forecasts of the follow-up")
+    plots.forecast_errors(fit, unit=UNIT).set_title("Forecasts of the follow-up")
     plt.show()
 
 # %% [markdown]
