@@ -69,7 +69,6 @@ def calls(scale: int) -> dict[str, Callable[[], object]]:
         plots.hierarchy: (tree, cpp.labels_),
         plots.communities: (cpp, steps),
         plots.by_role: (steps, "steps", study.roles),
-        plots.heatmap: (cpp.influence_,),
         plots.influence: (model,),
         plots.membership: (model,),
         plots.false_alarms: (evaluate.false_alarms(n_studies=1),),

@@ -1,4 +1,8 @@
-"""Chapter 1: who influences whom, from messages and daily steps or from a log of cascades."""
+"""Chapter 1: who influences whom, from messages and steps or from cascades (Phan et al. 2014).
+
+The paper's method is :class:`CPP`, which it compares with :class:`CSI`. The recommended model is
+:class:`InfluenceBlocks`, and :func:`detect_influence` says whether there is any influence to find.
+"""
 
 import lazy_loader
 

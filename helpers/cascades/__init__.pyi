@@ -1,6 +1,7 @@
 from . import evaluate as evaluate
 from . import plots as plots
 from . import synthetic as synthetic
+from .background import Background as Background
 from .cascade_log import CascadeExposures as CascadeExposures
 from .cascade_log import exposures_from_cascades as exposures_from_cascades
 from .communities import CPP as CPP

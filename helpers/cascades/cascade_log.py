@@ -10,8 +10,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from helpers import checks
-from helpers.cascades import _ordering
+from helpers import checks, ordering
 from helpers.cascades._cascade_kernels import active_pairs
 from helpers.cascades.checking import (
     MAX_PEOPLE,
@@ -153,13 +152,11 @@ def _clock(events: pd.DataFrame) -> Floats:
 
 def _in_canonical_order(ids: pd.Index, log: _Log) -> tuple[pd.Index, _Log]:
     size = np.bincount(log.cascade)
-    own = _ordering.total_by(
-        log.person, _ordering.fingerprint(log.time, size[log.cascade]), len(ids)
-    )
-    order = _ordering.canonical_order(ids, own, log.source, log.target)
+    own = ordering.total_by(log.person, ordering.fingerprint(log.time, size[log.cascade]), len(ids))
+    order = np.lexsort((ids.astype(str), ordering.refine(own, log.source, log.target)))
     code = np.argsort(order)
     source, target, person = code[log.source], code[log.target], code[log.person]
-    content = _ordering.total_by(log.cascade, _ordering.fingerprint(person, log.time), len(size))
+    content = ordering.total_by(log.cascade, ordering.fingerprint(person, log.time), len(size))
     cascade = np.argsort(np.argsort(content))[log.cascade]
     arcs, events = np.lexsort((target, source)), np.lexsort((person, cascade))
     return ids[order], log._replace(

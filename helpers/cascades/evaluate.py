@@ -18,7 +18,7 @@ from helpers.cascades.exposures import Exposures, require_exposures
 from helpers.cascades.influence_blocks import InfluenceBlocks
 from helpers.cascades.message_log import MessageExposures, exposures_from_messages
 from helpers.errors import InputError
-from helpers.repeat import Seed, repeat
+from helpers.repeat import Seed, generator, repeat
 
 #: The reasons for a false alarm that `false_alarms` tries by default.
 NULLS: Mapping[str, Collection[str]] = {
@@ -62,7 +62,7 @@ def cross_validate(
     """
     require_exposures(seen)
     checks.require_whole("n_folds", n_folds, 2, seen.n_units)
-    rng = np.random.default_rng(random_state)
+    rng = generator(random_state)
     fold = rng.permutation(seen.n_units) % n_folds
     sizes = list(dict.fromkeys([*([0] if isinstance(seen, MessageExposures) else []), *n_blocks]))
     task, cases = partial(_score_fold, seen, fold), product(range(n_folds), sizes)

@@ -12,6 +12,7 @@ import pandas as pd
 
 from helpers.cascades.checking import Bools, Floats, Ints
 from helpers.errors import InputError
+from helpers.repeat import Seed, generator
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -120,7 +121,7 @@ class Exposures(ABC):
     def count_traces(self, window: int) -> int:
         """Return the number of traces, the paper's ``|D|``."""
 
-    def split(self, test_size: float = 0.2, random_state: int | None = 0) -> tuple[Self, Self]:
+    def split(self, test_size: float = 0.2, random_state: Seed = 0) -> tuple[Self, Self]:
         """Hold out a random share of the person-days, or of the cascades.
 
         Returns
@@ -130,7 +131,7 @@ class Exposures(ABC):
         n_test = round(test_size * self.n_units)
         if not 0 < n_test < self.n_units:
             raise InputError(f"test_size={test_size} leaves one side of the split empty.")
-        test = np.random.default_rng(random_state).permutation(self.n_units) < n_test
+        test = generator(random_state).permutation(self.n_units) < n_test
         return self.subset(~test), self.subset(test)
 
     def __repr__(self) -> str:

@@ -4,23 +4,23 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from helpers import checks
-from helpers.cascades import _ordering
+from helpers import checks, ordering
 from helpers.cascades.checking import require_table
 from helpers.errors import InputError
+from helpers.repeat import Seed, whole_seed
 
 
-def friendship_clusters(friendships: pd.DataFrame, random_state: int | None = 0) -> pd.Series:
+def friendship_clusters(friendships: pd.DataFrame, random_state: Seed = 0) -> pd.Series:
     """Cluster a table of ``person`` and ``friend`` by the Louvain method. 0 is the largest."""
     require_table(friendships, ["person", "friend"], "friendships")
     checks.require_filled(friendships, ["person", "friend"], "friendships")
     codes, ids = pd.factorize(pd.concat([friendships["person"], friendships["friend"]]))
     ends = codes.reshape(2, -1).T
     ties = np.unique(np.concatenate([ends, ends[:, ::-1]]), axis=0)
-    order = _ordering.canonical_order(ids, np.ones(len(ids), np.uint64), ties[:, 0], ties[:, 1])
+    order = np.lexsort((ids.astype(str), ordering.refine(np.ones(len(ids), np.uint64), *ties.T)))
     graph = nx.empty_graph(len(ids))
     graph.add_edges_from(np.unique(np.argsort(order)[ties], axis=0).tolist())
-    found = nx.community.louvain_communities(graph, seed=random_state)
+    found = nx.community.louvain_communities(graph, seed=whole_seed(random_state))
     cluster = np.empty(len(ids), np.int64)
     for number, members in enumerate(sorted(found, key=lambda group: (-len(group), min(group)))):
         cluster[order[list(members)]] = number

@@ -26,7 +26,7 @@ from helpers.cascades.exposures import Exposures, require_exposures
 from helpers.cascades.message_log import MessageExposures
 from helpers.cascades.roles import ROLES, assign_roles
 from helpers.errors import InputError
-from helpers.repeat import Seed
+from helpers.repeat import Seed, generator
 
 MAX_BLOCKS = 30
 
@@ -50,7 +50,7 @@ class InfluenceBlocks(BaseEstimator):
         Random starts for each number of blocks, besides one from dividing each block.
     n_draws : int
         Sweeps of the final chain that are kept. Up to four times as many are run if needed.
-    random_state : int, optional
+    random_state : int, Generator or None
     n_jobs : int, optional
         Processes for the starts. The result does not depend on it.
 
@@ -92,7 +92,7 @@ class InfluenceBlocks(BaseEstimator):
         max_blocks: int = 8,
         n_init: int = 3,
         n_draws: int = 300,
-        random_state: Seed = None,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.n_blocks = n_blocks
@@ -110,7 +110,7 @@ class InfluenceBlocks(BaseEstimator):
         checks.require_whole("max_blocks", self.max_blocks, 1, MAX_BLOCKS)
         checks.require_whole("n_init", self.n_init, 0, 1000)
         checks.require_whole("n_draws", self.n_draws, 20, 100_000)
-        rng = np.random.default_rng(self.random_state)
+        rng = generator(self.random_state)
 
         detection, regression = detect_with_regression(seen)
         sampler = Sampler(seen, _background_of_activations(seen, regression))

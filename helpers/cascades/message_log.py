@@ -9,12 +9,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
-from helpers import checks
-from helpers.cascades import _ordering
+from helpers import checks, ordering
 from helpers.cascades._diary import Diary
+from helpers.cascades._tracing import chain_activations
 from helpers.cascades.checking import Bools, Floats, Ints, as_dates, check_study, day_numbers
 from helpers.cascades.exposures import Exposures, group_starts
-from helpers.cascades.tracing import chain_activations
 from helpers.errors import InputError
 from helpers.reports import counted
 
@@ -196,11 +195,11 @@ def _ordered_people(walkers: pd.Index, messages: pd.DataFrame, steps: pd.DataFra
     others = senders[walkers.get_indexer(senders) < 0]
     ids = pd.Index(walkers.tolist() + others.tolist())
     sender, receiver = ids.get_indexer(messages["sender"]), ids.get_indexer(messages["receiver"])
-    walked = _ordering.fingerprint(day_numbers(steps["date"]), steps["steps"].to_numpy())
-    wrote = _ordering.fingerprint(day_numbers(messages["time"]))
-    own = _ordering.total_by(ids.get_indexer(steps["person"]), walked, len(ids))
-    own += _ordering.total_by(sender, wrote, len(ids))
-    return ids[_ordering.canonical_order(ids, own, sender, receiver)]
+    walked = ordering.fingerprint(day_numbers(steps["date"]), steps["steps"].to_numpy())
+    wrote = ordering.fingerprint(day_numbers(messages["time"]))
+    own = ordering.total_by(ids.get_indexer(steps["person"]), walked, len(ids))
+    own += ordering.total_by(sender, wrote, len(ids))
+    return ids[np.lexsort((ids.astype(str), ordering.refine(own, sender, receiver)))]
 
 
 def _trials(diary: Diary) -> tuple[pd.DataFrame, Ints]:

@@ -24,7 +24,7 @@ _MOST_LABELLED = 12
 _MOST_CURVED_ARROWS = 200
 
 
-def effectiveness(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
+def effectiveness(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """Draw the result of `helpers.cascades.effectiveness` (Figure 1)."""
     ax = figures.axes(ax)
     ax.plot(table["after a message"], "o-", color=figures.PUBLISHED, label="after a message")
@@ -35,7 +35,7 @@ def effectiveness(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def recorded_days(steps: pd.DataFrame, min_days: int = 80, ax: Axes | None = None) -> Axes:
+def recorded_days(steps: pd.DataFrame, *, min_days: int = 80, ax: Axes | None = None) -> Axes:
     """Draw how many days each person recorded, and the filter's bar (Figure 4)."""
     ax = figures.axes(ax)
     days = check_steps(steps)[0]["person"].value_counts()
@@ -47,7 +47,7 @@ def recorded_days(steps: pd.DataFrame, min_days: int = 80, ax: Axes | None = Non
     return ax
 
 
-def inboxes(messages: pd.DataFrame, ax: Axes | None = None) -> Axes:
+def inboxes(messages: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """Draw how many messages each person received (Figure 5)."""
     ax = figures.axes(ax)
     ax.hist(check_messages(messages)[0]["receiver"].value_counts(), 30, color=figures.BASELINE)
@@ -55,7 +55,7 @@ def inboxes(messages: pd.DataFrame, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def network(arcs: pd.DataFrame, labels: pd.Series, ax: Axes | None = None) -> Axes:
+def network(arcs: pd.DataFrame, labels: pd.Series, *, ax: Axes | None = None) -> Axes:
     """Draw a table of ``source`` and ``target``, with people coloured by label (Figure 2)."""
     ax = figures.axes(ax)
     graph = nx.from_pandas_edgelist(arcs)
@@ -69,7 +69,7 @@ def network(arcs: pd.DataFrame, labels: pd.Series, ax: Axes | None = None) -> Ax
     return ax
 
 
-def hierarchy(paths: pd.Series, labels: pd.Series, ax: Axes | None = None) -> Axes:
+def hierarchy(paths: pd.Series, labels: pd.Series, *, ax: Axes | None = None) -> Axes:
     """Draw a hierarchy, with the branches below its cut coloured by label (Figure 2)."""
     ax = figures.axes(ax)
     people = paths[labels.index].sort_values(kind="stable").index
@@ -91,6 +91,7 @@ def hierarchy(paths: pd.Series, labels: pd.Series, ax: Axes | None = None) -> Ax
 def communities(
     model: CPP | CSI | InfluenceBlocks,
     steps: pd.DataFrame | None = None,
+    *,
     threshold: float = 0.25,
     ax: Axes | None = None,
 ) -> Axes:
@@ -134,6 +135,7 @@ def by_role(
     table: pd.DataFrame,
     column: str,
     roles: pd.Series,
+    *,
     statistic: str = "mean",
     days: int = 7,
     ax: Axes | None = None,
@@ -162,21 +164,16 @@ def by_role(
     return ax
 
 
-def heatmap(table: pd.DataFrame, top: float = 1.0, ax: Axes | None = None) -> Axes:
-    """Draw a table of shares from 0 to `top`, blank where missing (Figures 10 and 11)."""
-    return _cells(table, table.map("{:.2f}".format), top, figures.axes(ax))
-
-
-def influence(model: InfluenceBlocks, level: float = 0.95, ax: Axes | None = None) -> Axes:
+def influence(model: InfluenceBlocks, *, level: float = 0.95, ax: Axes | None = None) -> Axes:
     """Draw the influence between blocks, each with its interval."""
     lower, upper = (end.map("{:.2f}".format) for end in model.influence_interval(level))
     text = model.influence_.map("{:.2f}".format) + "\n(" + lower + " to " + upper + ")"
     names = {block: f"{block}: {role}" for block, role in model.roles_.items()} or {0: "everyone"}
     table = model.influence_.rename(index=names, columns=names)
-    return _cells(table, text, 1.0, figures.axes(ax))
+    return figures.heatmap(table, limits=(0, 1), label="Influence", text=text, ax=ax)
 
 
-def membership(model: InfluenceBlocks, ax: Axes | None = None) -> Axes:
+def membership(model: InfluenceBlocks, *, ax: Axes | None = None) -> Axes:
     """Draw each person's probability of each block, the surest first within a block."""
     ax = figures.axes(ax, figsize=(7.5, 3))
     chances = model.membership_.to_numpy()
@@ -196,7 +193,7 @@ def membership(model: InfluenceBlocks, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def false_alarms(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
+def false_alarms(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """Draw the result of `helpers.cascades.evaluate.false_alarms`, one dot for each study."""
     ax = figures.axes(ax, figsize=(7.5, 3.6))
     row, nulls = pd.factorize(table["null"])
@@ -216,7 +213,7 @@ def false_alarms(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def recovery(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
+def recovery(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """Draw the result of `helpers.cascades.evaluate.recovery`."""
     ax = figures.axes(ax, figsize=(7.5, 3.6))
     means = table.groupby("messages")["ari"].mean()
@@ -237,21 +234,3 @@ def _plain_ticks(ax: Axes, values: list[int]) -> None:
 def _colours(labels: pd.Series) -> pd.Series:
     codes = pd.factorize(labels, sort=True)[0]
     return pd.Series(np.take(figures.PALETTE, codes, mode="wrap"), labels.index)
-
-
-def _cells(table: pd.DataFrame, text: pd.DataFrame, top: float, ax: Axes) -> Axes:
-    values = table.to_numpy(dtype=float)
-    image = ax.imshow(values, cmap=figures.SEQUENTIAL, vmin=0, vmax=top, aspect="auto")
-    ax.grid(False)
-    ax.set_xlabel(figures.literal(table.columns.name or ""))
-    ax.set_ylabel(figures.literal(table.index.name or ""))
-    if max(values.shape) > _MOST_LABELLED:
-        ax.figure.colorbar(image, ax=ax)
-        return ax
-    ax.set_xticks(range(values.shape[1]), map(figures.literal, table.columns))
-    ax.set_yticks(range(values.shape[0]), map(figures.literal, table.index))
-    size = 10 if values.shape[1] <= 4 else 7.5
-    for row, column in np.argwhere(~np.isnan(values)):
-        colour = "black" if values[row, column] > 0.55 * top else "white"
-        ax.text(column, row, text.iat[row, column], ha="center", va="center", c=colour, size=size)
-    return ax

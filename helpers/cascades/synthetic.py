@@ -17,7 +17,7 @@ from helpers.cascades.hierarchy import metis_hierarchy
 from helpers.cascades.message_log import exposures_from_messages
 from helpers.cascades.roles import ROLES
 from helpers.errors import InputError
-from helpers.repeat import Seed
+from helpers.repeat import Seed, generator
 
 #: The chance that a message lifts the next day, from each role (rows) to each role (columns).
 INFLUENCE = ((0.10, 0.70, 0.02), (0.02, 0.20, 0.02), (0.02, 0.02, 0.02))
@@ -90,7 +90,7 @@ def make_study(
         The share of days without a device.
     lifestyles : bool
         Whether the roles also differ in their level and trend of steps, as in the paper.
-    random_state : int, optional
+    random_state : int, Generator or None
 
     Examples
     --------
@@ -109,7 +109,7 @@ def make_study(
     for confounder in confounders:
         checks.require_choice("confounders", confounder, [*CONFOUNDERS, "congratulations"])
     truth = _influence_table(influence)
-    rng = np.random.default_rng(random_state)
+    rng = generator(random_state)
     n = n_people + n_others
     ids = pd.Index([f"P{i + 1:0{len(str(n))}d}" for i in rng.permutation(n)], name="person")
     dates = pd.date_range("2010-10-04", periods=n_days, unit="s")
@@ -214,7 +214,7 @@ def make_cascades(
     # Sorted, so that the order in which the graph was built does not change the draws.
     source, target = arcs.sorted_indices().tocoo().coords
     probability = _arc_probability(influence, roles, ids[source], ids[target])
-    rng = np.random.default_rng(random_state)
+    rng = generator(random_state)
     people, times = [], []
     for _ in range(n_cascades):
         live = rng.random(len(source)) < probability
@@ -263,7 +263,7 @@ def plant_influence(
         day_numbers(messages["time"]) - first,
         _arc_probability(influence, roles, messages["sender"], messages["receiver"]),
     )
-    lifted = _simulation.lift(grid, chance, np.random.default_rng(random_state))
+    lifted = _simulation.lift(grid, chance, generator(random_state))
     return steps.assign(steps=lifted[walker, day]).reset_index(drop=True)
 
 

@@ -18,7 +18,7 @@ from helpers.cascades.checking import (
     require_table,
 )
 from helpers.errors import InputError
-from helpers.repeat import Seed
+from helpers.repeat import Seed, generator
 from helpers.reports import attach_report, counted
 
 # The paper gives the form of the score, but neither its weights nor its utilities. Ours fall
@@ -71,7 +71,7 @@ def wellness_score(
         ``person``, ``date``, ``height`` (m), ``weight`` (kg), ``triglycerides``, ``hdl``,
         ``ldl`` (mg/dL) and ``hba1c`` (%).
     steps : pandas.DataFrame
-    random_state : int, optional
+    random_state : int, Generator or None
 
     Returns
     -------
@@ -96,7 +96,7 @@ def wellness_score(
     if raw.nunique() < 3:
         raise InputError("A percentile needs at least three different complete visits with steps.")
 
-    percentile = _percentile(raw.to_numpy(), np.random.default_rng(random_state))
+    percentile = _percentile(raw.to_numpy(), generator(random_state))
     scores = visits.assign(
         bmi=index, raw=raw, wellness=np.maximum(percentile, (percentile + _LIFTED_BELOW) / 2)
     )

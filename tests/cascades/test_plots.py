@@ -1,7 +1,3 @@
-import io
-
-import numpy as np
-import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
@@ -18,11 +14,11 @@ def ax():
 
 def test_histograms_count_everyone(study, ax):
     assert plots.recorded_days(study.steps, ax=ax) is ax
-    plots.inboxes(study.messages, ax)
+    plots.inboxes(study.messages, ax=ax)
     assert sum(bar.get_height() for bar in ax.patches) == 2 * 123
 
 
-def test_influence_prints_each_estimate_in_its_cell(model, ax):
+def test_influence_prints_each_estimate_in_its_cell(model, ax=ax):
     cells = {text.get_position(): text.get_text() for text in plots.influence(model, ax=ax).texts}
     assert cells[1, 0].startswith(f"{model.influence_.iat[0, 1]:.2f}\n(")
     assert [label.get_text() for label in ax.get_yticklabels()][:2] == [
@@ -44,8 +40,8 @@ def test_by_role_draws_each_roles_weekly_mean(study, ax):
 
 
 def test_the_tree_has_a_fork_for_each_merge_and_the_network_a_dot_for_each_person(study, seen, ax):
-    plots.hierarchy(study.clusters.astype(str), study.clusters, ax)
-    plots.network(seen.arcs, study.clusters, ax)
+    plots.hierarchy(study.clusters.astype(str), study.clusters, ax=ax)
+    plots.network(seen.arcs, study.clusters, ax=ax)
     assert len(ax.collections[0].get_segments()) == 122
     assert len(ax.collections[-1].get_offsets()) == 123
 
@@ -54,10 +50,4 @@ def test_a_model_without_roles_can_be_drawn(small_seen, ax):
     model = cascades.InfluenceBlocks(1, random_state=0).fit(small_seen)
     assert plots.communities(model, ax=ax).get_legend_handles_labels()[1] == ["no role"]
     ax.clear()
-    assert plots.membership(model, ax).get_legend_handles_labels()[1] == ["0: everyone"]
-
-
-def test_users_names_stay_text(ax):
-    table = pd.DataFrame(np.eye(2), index=[r"$\bad$", "<b>"], columns=["=A1", "$5 or $6"])
-    plots.heatmap(table, ax=ax).figure.savefig(io.BytesIO(), format="svg")
-    assert ax.get_yticklabels()[0].get_text() == r"\$\bad\$"
+    assert plots.membership(model, ax=ax).get_legend_handles_labels()[1] == ["0: everyone"]
