@@ -3,8 +3,8 @@ import pandas as pd
 import pyreadstat
 import pytest
 
-from helpers import InputError, _formats, report
-from helpers.tables import open_table
+from helpers import InputError, report
+from helpers.tables import _formats, open_table
 
 IDS = ["007", "1e5", "NA", "1234567890123456789", "Zoë", "7"]
 DAYS = pd.to_datetime(["2020-03-04", "2020-03-05", "2020-03-13"] * 2).as_unit("us")
@@ -176,6 +176,42 @@ def test_spss_and_stata_missing_values_and_labels(tmp_path):
         table = open_table(tmp_path / name, [["item"]])
         np.testing.assert_array_equal(table.values("item"), [1, 3, 5, np.nan])
         assert table.text("arm").tolist() == ["control", "plus"] * 2
+
+
+@pytest.mark.parametrize(
+    "shown_as",
+    [
+        "%td",
+        "%tdnn/dd/CCYY",
+        "%-tdDD/NN/YY",
+        "%dM_d,_CY",
+        "%tc",
+        "%tcnn/dd/ccYY_hh:MM",
+        "%tC_D_m_Y",
+    ],
+)
+def test_a_stata_date_is_the_same_however_it_is_displayed(tmp_path, shown_as):
+    when = pd.Timestamp("2031-03-04")
+    unit = pd.Timedelta(milliseconds=1) if "%tc" in shown_as.lower() else pd.Timedelta(days=1)
+    stored = pd.DataFrame({"x": [(when - pd.Timestamp("1960-01-01")) / unit, np.nan]}).assign(id=1)
+    pyreadstat.write_dta(stored, str(tmp_path / "a.dta"), variable_format={"x": shown_as})
+    assert open_table(tmp_path / "a.dta", [["x"]]).times("x").tolist() == [when, pd.NaT]
+
+
+@pytest.mark.parametrize(("shown_as", "stored"), [("%tcHH:MM_AM", 3.6e6), ("%tm", 720.0)])
+def test_a_stata_hour_or_month_is_no_date(tmp_path, shown_as, stored):
+    path = tmp_path / "a.dta"
+    pyreadstat.write_dta(pd.DataFrame({"x": [stored]}), str(path), variable_format={"x": shown_as})
+    with pytest.raises(InputError, match="is not a date"):
+        open_table(path, [["x"]]).times("x")
+
+
+@pytest.mark.parametrize("shown_as", ["DATE9", "EDATE10", "SDATE8", "DATETIME23.2", "YMDHMS19"])
+def test_an_spss_date_is_the_same_however_it_is_displayed(tmp_path, shown_as):
+    when = np.datetime64("2031-03-04", "s")
+    stored = pd.DataFrame({"x": [(when - np.datetime64("1582-10-14")).astype(float)]})
+    pyreadstat.write_sav(stored, str(tmp_path / "a.sav"), variable_format={"x": shown_as})
+    assert open_table(tmp_path / "a.sav", [["x"]]).times("x").tolist() == [when]
 
 
 def test_several_sheets_that_fit_need_a_choice(tmp_path):

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from helpers._formats import HEADER_DEPTH, Sheet
-from helpers._spellings import cell_text
+from helpers.tables._formats import HEADER_DEPTH, Sheet
+from helpers.tables._spellings import cell_text
 from helpers.checks import some
 from helpers.errors import InputError
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import zipfile
 from dataclasses import dataclass, field
 from itertools import islice
@@ -16,6 +17,14 @@ from helpers.errors import InputError
 MAX_BYTES = 1_000_000_000
 MAX_CELLS = 100_000_000
 HEADER_DEPTH = 2_000  # an export in sections can hold a year of other rows above the header
+
+# pyreadstat knows a date by a short list of display formats, and hands any other over as a count
+# from 1960 or 1582. These patterns cover every format of Stata (with a %) and of SPSS.
+_DISPLAY_FORMATS = {
+    "extra_date_formats": r"%-?t?d|[AEJS]?DATE\d",
+    "extra_datetime_formats": r"%-?t[cC]($|.*[YyNnDdJj])|DATETIME|YMDHMS",
+    "extra_time_formats": r"%-?t[cC][^YyNnDdJj]+$",
+}
 
 
 @dataclass
@@ -103,7 +112,12 @@ def _read_labelled(path: Path, encoding: str | None) -> list[Sheet]:
     read: Any = pyreadstat.read_dta if path.suffix.lower() == ".dta" else pyreadstat.read_sav
     _, meta = read(str(path), metadataonly=True, encoding=encoding)
     require_size(f"cells in {path.name}", (meta.number_rows or 0) * meta.number_columns, MAX_CELLS)
-    cells, meta = read(str(path), encoding=encoding)
+    shown = set(map(str, meta.original_variable_types.values()))
+    clocks = {
+        kind: [display for display in shown if re.match(pattern, display)]
+        for kind, pattern in _DISPLAY_FORMATS.items()
+    }
+    cells, meta = read(str(path), encoding=encoding, **clocks)
     return [Sheet(cells, header=list(cells.columns), value_labels=meta.variable_value_labels)]
 
 

@@ -1,98 +1,24 @@
-"""The one way a user's file becomes a checked DataFrame."""
+"""The rows under a header, as typed columns, with a report of what was left out."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from pathlib import Path
-from typing import Any, TypedDict, TypeVar, Unpack
-from zoneinfo import available_timezones
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from helpers import _spellings, checks
-from helpers._formats import read_sheets
-from helpers._headers import Header, Layout, end_of_section, find_header, name_key
-from helpers._spellings import MISSING_WORDS, Misspelt, as_ids, as_text, cell_text, looks_like_date
+from helpers import checks
 from helpers.errors import InputError
 from helpers.missing_codes import suspected_code
 from helpers.reports import attach_report
-
-__all__ = ["Layout", "ReadOptions", "Table", "as_ids", "looks_like_date", "name_key", "open_table"]
+from helpers.tables import _spellings
+from helpers.tables._furniture import filled_cells, holds_total, repeats_header
+from helpers.tables._headers import Header, name_key
+from helpers.tables._options import ReadOptions, listed
+from helpers.tables._spellings import MISSING_WORDS, Misspelt, as_ids, as_text, cell_text
 
 Result = TypeVar("Result")
 Converter = Callable[[pd.Series], pd.Series]
-Codes = float | str | Sequence[float | str]
-
-
-class ReadOptions(TypedDict, total=False):
-    """The options that every ``read_*`` function takes.
-
-    Parameters
-    ----------
-    sheet : str
-        The sheet of a workbook, where several fit.
-    missing : list or dict
-        Codes that mean "no value", such as ``[99, -9]``; or a list per column, such as
-        ``{"age": [999], "score": []}``. An empty list says that every value is a measurement.
-    dayfirst : bool
-        Whether 3/4/2020 is the third of April, where no row settles it.
-    decimal : "." or ","
-        The decimal mark, where no cell settles whether 1.234 is above a thousand.
-    encoding : str
-        The text's encoding, if it is not Unicode or Western European.
-    timezone : str
-        Where the study's days begin, such as ``"Europe/London"``, for times with an offset
-        and for Unix times, which are otherwise read as UTC.
-    """
-
-    sheet: str
-    missing: Codes | Mapping[str, Codes]
-    dayfirst: bool
-    decimal: str
-    encoding: str
-    timezone: str
-
-
-def open_table(
-    path: str | Path,
-    layouts: Sequence[Layout],
-    columns: Mapping[str, str] | None = None,
-    *,
-    optional: Sequence[str] = (),
-    aliases: Mapping[str, Sequence[str]] | None = None,
-    in_sections: bool = False,
-    **options: Unpack[ReadOptions],
-) -> "Table":
-    """Open a file at the header that fits the earliest of ``layouts``.
-
-    A layout lists our names for the columns that it needs, or is a test of the header's cells.
-    ``columns`` maps our names to the user's; ``aliases`` to those that known exports use.
-    ``in_sections`` allows other tables, each with a title, under the one that we need.
-    """
-    if not isinstance(path, str | Path):
-        raise InputError(f"A reader takes the path of a file, not a {type(path).__name__}.")
-    path, columns, aliases = Path(path).expanduser(), columns or {}, aliases or {}
-    _check_options(options)
-    needed = [name for layout in layouts if not callable(layout) for name in layout]
-    ours = dict.fromkeys([*needed, *optional, *aliases])
-    for name in columns:
-        checks.require_choice("Each key of columns=, which is our name for a column,", name, ours)
-    spellings = {name: [theirs] for name, theirs in columns.items()}
-    spellings |= {name: [name, *aliases.get(name, ())] for name in ours if name not in columns}
-    sheets = read_sheets(path, options.get("encoding"))
-    if options.get("sheet") is not None:
-        checks.require_choice(f"{path.name}: sheet", options["sheet"], [s.name for s in sheets])
-        sheets = [sheet for sheet in sheets if sheet.name == options["sheet"]]
-    header = find_header(path.name, sheets, layouts, spellings, list(columns))
-    return Table(path.name, header, options, end_of_section(header) if in_sections else None)
-
-
-def _check_options(options: ReadOptions) -> None:
-    for name in options:
-        checks.require_choice("A reader's option", name, ReadOptions.__annotations__)
-    checks.require_choice("decimal", options.get("decimal"), [".", ",", None])
-    if (zone := options.get("timezone")) and zone not in available_timezones():
-        raise InputError(f'{zone!r} is not a time zone. Name one like "Europe/London".')
 
 
 class Table:
@@ -106,7 +32,8 @@ class Table:
         self._cells = sheet.cells.iloc[header.row : end]
         self._notes = [] if end is None else [f"Left out the other tables, after row {end}."]
         self._n_coded: dict[int, int] = {}
-        self._drop_furniture(header)
+        filled = filled_cells(self._cells)
+        self._drop_furniture(header, filled)
         self._n_read = len(self._cells)
         if not self._n_read:
             raise InputError(f"{self.source} has a header but no rows under it.")
@@ -116,7 +43,7 @@ class Table:
         claimed = {at for places in header.positions.values() for at in places}
         self.others: list[str] = []
         for at, name in enumerate(self._names):
-            if at not in claimed and (header.cells[at] or self._filled(at).any()):
+            if at not in claimed and (header.cells[at] or filled[at][self._cells.index].any()):
                 # An unclaimed column may bear one of our names that the user mapped elsewhere.
                 name = f"{name} (column {at + 1})" if name in header.positions else name
                 self._positions.setdefault(name, []).append(at)
@@ -230,31 +157,15 @@ class Table:
             )
         return self._positions[name][0]
 
-    def _filled(self, position: int) -> pd.Series:
-        column = self._cells[position]
-        if column.dtype == object or isinstance(column.dtype, pd.StringDtype):
-            return as_text(column) != ""
-        return column.notna()
-
-    def _drop_furniture(self, header: Header) -> None:
+    def _drop_furniture(self, header: Header, filled: pd.DataFrame) -> None:
         """Drop what is not data: blank rows, the header again, and a total at the foot."""
-        filled = pd.DataFrame({at: self._filled(at) for at in self._cells.columns})
         self._cells = self._cells[filled.any(axis=1)]
         if not header.row or self._cells.empty:
             return
-        named = [at for at, cell in enumerate(header.cells) if cell]
-        again = self._cells
-        for at in named:
-            again = again[as_text(again[at]) == header.cells[at]]
-            if again.empty:
-                break
-        # In a matrix without row labels, a row of numbers can equal a header of numbers.
-        if any(header.cells[at][0].isalpha() for at in named):
-            self.drop(pd.Series(True, again.index), "repeat the header")
-        foot = self._cells.iloc[-1:]
-        total = as_text(foot[named[0]]).str.fullmatch(r"(?i)(?:grand )?totals?:?")
-        self.drop(total, "hold a total")
-        spilt = filled.iloc[:, named[-1] + 1 :].any(axis=1)
+        self.drop(repeats_header(self._cells, header), "repeat the header")
+        self.drop(holds_total(self._cells, header), "hold a total")
+        last = max(at for at, name in enumerate(header.cells) if name)
+        spilt = filled.iloc[:, last + 1 :].any(axis=1)
         if self._sheet.separator and spilt.any():
             raise InputError(
                 f"{self.source}, row {spilt.idxmax()}: it has more cells than the header has "
@@ -266,13 +177,13 @@ class Table:
         if missing is None:
             return {}
         if not isinstance(missing, Mapping):
-            codes = _listed(missing)
+            codes = listed(missing)
             return dict.fromkeys(range(len(self._names)), codes) if codes else {}
         known = {name_key(name): places[0] for name, places in self._positions.items()}
         known |= {name_key(name): at for at, name in enumerate(self._names)}
         if unknown := [name for name in missing if name_key(name) not in known]:
             raise InputError(f"{self.source}: missing= names {checks.some(unknown)}, not a column.")
-        return {known[name_key(name)]: _listed(codes) for name, codes in missing.items()}
+        return {known[name_key(name)]: listed(codes) for name, codes in missing.items()}
 
     def _convert(self, name: str, convert: Converter, **how: Any) -> pd.Series:
         return self._convert_many([name], convert, **how)[name]
@@ -356,7 +267,3 @@ def _is_stored_number(cells: pd.Series) -> np.ndarray:
     if isinstance(cells.dtype, pd.StringDtype):
         return np.zeros(len(cells), dtype=bool)
     return np.array([pd.api.types.is_number(cell) for cell in cells], dtype=bool)
-
-
-def _listed(codes: Codes) -> list[float | str]:
-    return [codes] if isinstance(codes, str | int | float) else list(codes)

@@ -1,0 +1,51 @@
+"""The options that every reader takes."""
+
+from collections.abc import Mapping, Sequence
+from typing import TypedDict
+from zoneinfo import available_timezones
+
+from helpers import checks
+from helpers.errors import InputError
+
+Codes = float | str | Sequence[float | str]
+
+
+class ReadOptions(TypedDict, total=False):
+    """The options that every ``read_*`` function takes.
+
+    Parameters
+    ----------
+    sheet : str
+        The sheet of a workbook, where several fit.
+    missing : list or dict
+        Codes that mean "no value", such as ``[99, -9]``; or a list per column, such as
+        ``{"age": [999], "score": []}``. An empty list says that every value is a measurement.
+    dayfirst : bool
+        Whether 3/4/2020 is the third of April, where no row settles it.
+    decimal : "." or ","
+        The decimal mark, where no cell settles whether 1.234 is above a thousand.
+    encoding : str
+        The text's encoding, if it is not Unicode or Western European.
+    timezone : str
+        Where the study's days begin, such as ``"Europe/London"``, for times with an offset
+        and for Unix times, which are otherwise read as UTC.
+    """
+
+    sheet: str
+    missing: Codes | Mapping[str, Codes]
+    dayfirst: bool
+    decimal: str
+    encoding: str
+    timezone: str
+
+
+def check_options(options: ReadOptions) -> None:
+    for name in options:
+        checks.require_choice("A reader's option", name, ReadOptions.__annotations__)
+    checks.require_choice("decimal", options.get("decimal"), [".", ",", None])
+    if (zone := options.get("timezone")) and zone not in available_timezones():
+        raise InputError(f'{zone!r} is not a time zone. Name one like "Europe/London".')
+
+
+def listed(codes: Codes) -> list[float | str]:
+    return [codes] if isinstance(codes, str | int | float) else list(codes)
