@@ -61,7 +61,6 @@ def calls(scale: int) -> dict[str, Callable[[], object]]:
             lifestyles, lifestyles.mix_.columns[0]
         ),
         "lifestyle_pictures": lambda: plots.lifestyle_pictures(lifestyles),
-        "heatmap": lambda: plots.heatmap(outcomes.corr(), label="Correlation"),
         "embedding_view": lambda: plots.embedding_view(vectors, "Pub"),
         "split_scores": lambda: plots.split_scores(splits),
         "error_ratios": lambda: plots.error_ratios(validation),

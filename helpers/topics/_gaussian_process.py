@@ -16,7 +16,7 @@ from scipy import linalg
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from helpers.topics.area_model import known_patterns
+from helpers.topics._area_model import known_patterns
 
 STRENGTHS = np.concatenate([[0.0], 0.02 * 2.5 ** np.arange(11)])
 N_RANGES = 5

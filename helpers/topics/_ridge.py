@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from helpers.topics.area_model import known_patterns
+from helpers.topics._area_model import known_patterns
 
 PENALTIES = 10.0 ** np.arange(-6, 2.1, 0.5)
 

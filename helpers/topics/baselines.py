@@ -9,9 +9,11 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVR
 
 from helpers import InputError, checks
+from helpers.repeat import Seed
+from helpers.topics._alignment import AreaTables
+from helpers.topics._area_model import AreaModel
 from helpers.topics._ridge import choose_penalty, ridge_weights
-from helpers.topics.area_model import AreaModel
-from helpers.topics.checking import AreaTables, require_matched
+from helpers.topics.checking import require_matched
 from helpers.topics.lifestyles import Lifestyles
 from helpers.topics.rates import check_by_year
 
@@ -140,7 +142,7 @@ class TopicRidge(AreaModel):
     Parameters
     ----------
     n_lifestyles : int
-    random_state : int, optional
+    random_state : int, Generator or None
 
     Attributes
     ----------
@@ -149,7 +151,7 @@ class TopicRidge(AreaModel):
         Lifestyle by disease: how far an area with that lifestyle alone lies from the mean.
     """
 
-    def __init__(self, n_lifestyles: int = 8, *, random_state: int | None = 0) -> None:
+    def __init__(self, n_lifestyles: int = 8, *, random_state: Seed = 0) -> None:
         self.n_lifestyles = n_lifestyles
         self.random_state = random_state
 

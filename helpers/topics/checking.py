@@ -1,6 +1,4 @@
-"""Checks of the tables that are given to the models, and their alignment by label."""
-
-from dataclasses import dataclass
+"""Checks of the tables that are given to the models."""
 
 import numpy as np
 import pandas as pd
@@ -14,17 +12,6 @@ MAX_DISEASES = 1_000
 MIN_KNOWN_AREAS = 10
 EARTH_DIAMETER_KM = 12_742
 _DEGREE_NAMES = {"lat", "latitude", "lon", "lng", "long", "longitude"}
-
-
-@dataclass(frozen=True)
-class AreaTables:
-    """Checked tables with the same areas, in an order that does not depend on the user's."""
-
-    counts: pd.DataFrame
-    outcomes: pd.DataFrame
-    coordinates: pd.DataFrame | None
-    areas: pd.Index
-    """The same areas in the user's order, for results."""
 
 
 def check_labelled(frame: pd.DataFrame, table: str, codes: bool = False) -> pd.DataFrame:
@@ -133,14 +120,6 @@ def _look_like_degrees(points: np.ndarray, names: list[str]) -> bool:
     return bool(fits_the_globe and (width < 2 or from_origin > width))
 
 
-def content_order(table: np.ndarray, *ties: np.ndarray) -> np.ndarray:
-    """Order rows by what they hold, so that a seed means the same however they were sorted."""
-    signatures = (table.sum(axis=1), (table**2).sum(axis=1), table @ table.sum(axis=0))
-    # Single precision hides the last bits, which depend on the order of summation.
-    keys = [signature.astype(np.float32) for signature in signatures]
-    return np.lexsort([*keys, *ties][::-1])
-
-
 def require_known(outcomes: pd.DataFrame, where: str = "") -> None:
     """Refuse diseases that are known in too few areas to learn from."""
     known = outcomes.notna().sum()
@@ -150,45 +129,6 @@ def require_known(outcomes: pd.DataFrame, where: str = "") -> None:
             f"outcomes has too few areas for {checks.some(rare.index)}{where}: as few as "
             f"{rare.min()}, and a model needs at least {MIN_KNOWN_AREAS}. Leave out such columns."
         )
-
-
-def align_tables(
-    counts: pd.DataFrame, outcomes: pd.DataFrame, coordinates: pd.DataFrame | None = None
-) -> AreaTables:
-    """Check the three tables and match their areas by label.
-
-    The areas are those of ``counts``, and any more that have both outcomes and coordinates.
-    """
-    counts = check_counts(counts)
-    if isinstance(outcomes, pd.Series):
-        outcomes = outcomes.to_frame()
-    outcomes = check_by_area(outcomes, "outcomes", codes=True)
-    checks.require_size("diseases", outcomes.shape[1], MAX_DISEASES)
-    outcomes = outcomes.dropna(how="all")
-    require_known(outcomes)
-    if coordinates is not None:
-        coordinates = check_coordinates(coordinates)
-
-    uncounted = outcomes.index[~outcomes.index.isin(counts.index)]
-    strangers = uncounted
-    if coordinates is not None and len(uncounted) < len(outcomes):
-        strangers = uncounted[~uncounted.isin(coordinates.index)]
-    require_matched(strangers, "outcomes", counts.index, "counts")
-    areas = counts.index.append(uncounted).rename("area")
-    counts = counts.reindex(areas, fill_value=0.0)
-
-    ties = [areas.astype(str).to_numpy(dtype=str)]
-    if coordinates is not None:
-        unplaced = areas[~areas.isin(coordinates.index)]
-        require_matched(unplaced, "counts", coordinates.index, "coordinates")
-        ties = [*coordinates.loc[areas].to_numpy().T, *ties]
-    order = areas[content_order(counts.to_numpy(), *ties)]
-    return AreaTables(
-        counts=counts.loc[order],
-        outcomes=outcomes.reindex(order),
-        coordinates=None if coordinates is None else coordinates.loc[order],
-        areas=areas,
-    )
 
 
 def require_matched(strangers: pd.Index, table: str, codes: pd.Index, other: str) -> None:

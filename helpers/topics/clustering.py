@@ -6,6 +6,7 @@ from scipy.cluster import hierarchy
 from sklearn.mixture import GaussianMixture
 
 from helpers import checks
+from helpers.repeat import Seed, whole_seed
 from helpers.topics._names import name_by_largest
 from helpers.topics.checking import check_counts
 from helpers.topics.embedding import directions
@@ -19,7 +20,7 @@ def cluster_categories(
     *,
     counts: pd.DataFrame | None = None,
     covariance: str = "spherical",
-    random_state: int | None = 0,
+    random_state: Seed = 0,
 ) -> pd.DataFrame:
     """Group categories whose vectors point the same way.
 
@@ -37,7 +38,7 @@ def cluster_categories(
         clustering, with nothing random. ``"full"`` is the paper's unconstrained covariance,
         started from k-means. It is singular unless a cluster has more categories than there are
         dimensions, and EM then stays where it started.
-    random_state : int, optional
+    random_state : int, Generator or None
         The seed of k-means, for ``"full"``.
 
     Returns
@@ -65,7 +66,7 @@ def cluster_categories(
         covariance_type=covariance,
         reg_covar=VARIANCE_FLOOR,
         max_iter=500,
-        random_state=random_state,
+        random_state=whole_seed(random_state),
         **start,
     ).fit(points)
 

@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 
 from helpers import InputError, checks
+from helpers.repeat import Seed, generator
+from helpers.topics._alignment import AreaTables
+from helpers.topics._area_model import AreaModel
 from helpers.topics._ridge import choose_penalty, ridge_weights
-from helpers.topics.area_model import AreaModel
-from helpers.topics.checking import AreaTables, check_labelled
+from helpers.topics.checking import check_labelled
 from helpers.topics.lifestyles import MAX_LIFESTYLES, city_prior, em_step, starting_point
 
 EM_STEPS = 30
@@ -36,7 +38,7 @@ class CollaborativeTopicModel(AreaModel):
     penalty : float, optional
         The weight on the squares of Λ. By default it is tuned on the surveyed areas alone, by
         leaving one out.
-    random_state : int, optional
+    random_state : int, Generator or None
         The seed of the starting point.
 
     Attributes
@@ -62,7 +64,7 @@ class CollaborativeTopicModel(AreaModel):
         membership: pd.DataFrame | None = None,
         n_rounds: int = 2,
         penalty: float | None = None,
-        random_state: int | None = 0,
+        random_state: Seed = 0,
     ) -> None:
         self.n_lifestyles = n_lifestyles
         self.membership = membership
@@ -77,7 +79,7 @@ class CollaborativeTopicModel(AreaModel):
             checks.require_between("penalty", self.penalty, 1e-9, np.inf)
         words = self._pool(tables.counts)
         counts, outcomes = np.ascontiguousarray(words), tables.outcomes.to_numpy()
-        rng = np.random.default_rng(self.random_state)
+        rng = generator(self.random_state)
         mix, profiles = starting_point(counts, self.n_lifestyles, rng)
         profile_prior = city_prior(counts)
 

@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 
 from helpers import InputError, checks
+from helpers.repeat import Seed, generator
 from helpers.topics import _skip_gram
-from helpers.topics.checking import MAX_CATEGORIES, check_labelled, content_order
+from helpers.topics._ordering import content_order
+from helpers.topics.checking import MAX_CATEGORIES, check_labelled
 
 MAX_WORD2VEC_TRANSITIONS = 50_000_000
 
@@ -41,7 +43,7 @@ def embed_categories(
     n_dimensions: int = 100,
     *,
     method: str = "counts",
-    random_state: int | None = 0,
+    random_state: Seed = 0,
 ) -> pd.DataFrame:
     """Give each category a vector, so that categories with like neighbours lie close together.
 
@@ -56,7 +58,7 @@ def embed_categories(
         gensim reads each transition as a sentence of two words, five times over. ``"counts"``
         minimises the same loss, with a small penalty, on the table of counts; its time does not
         grow with the number of transitions, and it has nothing random in it.
-    random_state : int, optional
+    random_state : int, Generator or None
         The seed for ``"word2vec"``.
 
     Returns
@@ -85,7 +87,7 @@ def embed_categories(
 
 
 def fit_word2vec(
-    pairs: np.ndarray, n_dimensions: int, random_state: int | None
+    pairs: np.ndarray, n_dimensions: int, random_state: Seed
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return gensim's vectors and context vectors for a symmetric table of pairs."""
     from gensim.models import Word2Vec
@@ -94,7 +96,7 @@ def fit_word2vec(
     if not np.array_equal(once, once.round()):
         raise InputError("word2vec needs whole counts of transitions. Use method='counts'.")
     checks.require_size("transitions for word2vec", int(once.sum()), MAX_WORD2VEC_TRANSITIONS)
-    rng = np.random.default_rng(random_state)
+    rng = generator(random_state)
     words = [str(number) for number in range(len(pairs))]
     source, target = np.nonzero(once)
     distinct = np.empty(len(source), dtype=object)

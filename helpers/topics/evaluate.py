@@ -9,17 +9,12 @@ import pandas as pd
 from sklearn.base import clone
 
 from helpers import InputError, checks
-from helpers.repeat import repeat
+from helpers.repeat import Seed, generator, repeat
 from helpers.topics import scores
-from helpers.topics.area_model import AreaModel
+from helpers.topics._alignment import AreaTables, align_tables
+from helpers.topics._area_model import AreaModel
 from helpers.topics.baselines import TrainingMean
-from helpers.topics.checking import (
-    MIN_KNOWN_AREAS,
-    AreaTables,
-    align_tables,
-    require_known,
-    require_matched,
-)
+from helpers.topics.checking import MIN_KNOWN_AREAS, require_known, require_matched
 
 BASELINE = "Training mean"
 Models = AreaModel | Mapping[str, AreaModel]
@@ -59,7 +54,7 @@ def cross_validate(
     districts: pd.Series | None = None,
     n_folds: int = 5,
     level: float = 0.9,
-    random_state: int | None = 0,
+    random_state: Seed = 0,
     n_jobs: int | None = None,
 ) -> Validation:
     """Hide each fold of the surveyed areas in turn, and predict it from the rest.
@@ -77,8 +72,10 @@ def cross_validate(
         With fewer districts than this, each district is a fold.
     level : float
         Of the intervals whose coverage is measured.
-    random_state, n_jobs : int, optional
-        The seed of the folds, and the number of processes.
+    random_state : int, Generator or None
+        The seed of the folds.
+    n_jobs : int, optional
+        The number of processes.
 
     Examples
     --------
@@ -92,7 +89,7 @@ def cross_validate(
     observed = tables.outcomes.dropna(how="all")
     checks.require_whole("n_folds", n_folds, 2, len(observed))
     units = _units(observed.index, districts)
-    folds = _deal(units, n_folds, np.random.default_rng(random_state))
+    folds = _deal(units, n_folds, generator(random_state))
     training = [observed.index[folds != fold] for fold in range(folds.max() + 1)]
     task = partial(_predict_rest, _named(models), tables, level)
     results = repeat(task, training, n_jobs=n_jobs, label="Folds")
@@ -131,7 +128,7 @@ def repeated_splits(
     *,
     train_shares: Sequence[float] = (0.7, 0.8),
     n_repeats: int = 20,
-    random_state: int | None = 0,
+    random_state: Seed = 0,
     n_jobs: int | None = None,
 ) -> pd.DataFrame:
     """The paper's evaluation: train on a random 70% or 80% of the areas, 20 times each.
@@ -159,7 +156,7 @@ def learning_curve(
     *,
     sizes: Sequence[int],
     n_repeats: int = 5,
-    random_state: int | None = 0,
+    random_state: Seed = 0,
     n_jobs: int | None = None,
 ) -> pd.DataFrame:
     """Train on random sets of each of several ``sizes``, and predict the other surveyed areas.
@@ -267,7 +264,7 @@ def _score_sizes(
     column: str,
     sizes: Mapping[float, int] | Mapping[int, int],
     n_repeats: int,
-    random_state: int | None,
+    random_state: Seed,
     n_jobs: int | None,
 ) -> pd.DataFrame:
     checks.require_whole("n_repeats", n_repeats, 1)

@@ -11,8 +11,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from helpers import InputError, checks
+from helpers.repeat import Seed, generator
 from helpers.topics._names import name_by_largest
-from helpers.topics.checking import check_counts, content_order
+from helpers.topics._ordering import content_order
+from helpers.topics.checking import check_counts
 
 MAX_LIFESTYLES = 500
 MIX_PRIOR = 0.5
@@ -89,7 +91,7 @@ class Lifestyles(BaseEstimator):
     tol : float
         Stop when a round adds less than this share of what lifestyles have explained: the
         log-likelihood gained over a model in which all areas are alike.
-    random_state : int, optional
+    random_state : int, Generator or None
         The seed of the starting point.
 
     Attributes
@@ -115,7 +117,7 @@ class Lifestyles(BaseEstimator):
         *,
         max_iter: int = 2000,
         tol: float = 1e-4,
-        random_state: int | None = 0,
+        random_state: Seed = 0,
     ) -> None:
         self.n_lifestyles = n_lifestyles
         self.max_iter = max_iter
@@ -141,7 +143,7 @@ class Lifestyles(BaseEstimator):
         return self
 
     def _run_em(self, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        rng = np.random.default_rng(self.random_state)
+        rng = generator(self.random_state)
         mix, profiles = starting_point(counts, self.n_lifestyles, rng)
         prior, by_category = city_prior(counts), counts.sum(axis=0)
         all_alike = xlogy(by_category, by_category / by_category.sum()).sum()

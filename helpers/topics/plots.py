@@ -147,21 +147,6 @@ def lifestyle_pictures(model: Lifestyles, *, n_categories: int = 5) -> np.ndarra
     return grid
 
 
-def heatmap(
-    table: pd.DataFrame, *, label: str, limit: float | None = None, ax: Axes | None = None
-) -> Axes:
-    """Draw a table of signed numbers, such as correlations: red above zero and blue below."""
-    ax = figures.axes(ax, (7.5, 2 + 0.25 * min(len(table), 40)))
-    limit = limit or float(np.nanmax(np.abs(table)))
-    image = ax.imshow(table, cmap=figures.DIVERGING, vmin=-limit, vmax=limit, aspect="auto")
-    ax.set_yticks(range(len(table)), [figures.literal(name) for name in table.index])
-    names = [figures.literal(name) for name in table.columns]
-    ax.set_xticks(range(len(names)), names, rotation=45, ha="right", rotation_mode="anchor")
-    ax.grid(visible=False)
-    ax.figure.colorbar(image, ax=ax, label=figures.literal(label), pad=0.02)
-    return ax
-
-
 def embedding_view(
     vectors: pd.DataFrame, category: str, *, n_nearest: int = 5, ax: Axes | None = None
 ) -> Axes:

@@ -6,10 +6,11 @@ from scipy import linalg, special
 from sklearn.utils.validation import check_is_fitted
 
 from helpers import InputError, checks
+from helpers.repeat import Seed
 from helpers.topics import _gaussian_process as process
+from helpers.topics._alignment import AreaTables
+from helpers.topics._area_model import AreaModel, known_patterns, label_like_outcomes
 from helpers.topics._survey_design import choose_areas
-from helpers.topics.area_model import AreaModel, known_patterns, label_like_outcomes
-from helpers.topics.checking import AreaTables
 from helpers.topics.lifestyles import city_prior
 
 N_COMPONENTS = 50
@@ -30,7 +31,7 @@ class AreaPredictor(AreaModel):
     max_landmarks : int
         Up to this many surveyed areas the spatial part is exact. Beyond it, the part is carried
         by this many evenly spread areas, and time grows in proportion to the number of areas.
-    random_state : int, optional
+    random_state : int, Generator or None
         Accepted so that models can be swapped. The fit has nothing random in it.
 
     Attributes
@@ -62,7 +63,7 @@ class AreaPredictor(AreaModel):
         use_activity: bool = True,
         use_position: bool = True,
         max_landmarks: int = 1000,
-        random_state: int | None = None,
+        random_state: Seed = 0,
     ) -> None:
         self.use_activity = use_activity
         self.use_position = use_position

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from helpers import checks, datasets
+from helpers.repeat import Seed, generator
 from helpers.topics import _city
 from helpers.topics._venues import LIFESTYLES, VENUES
 from helpers.topics.geography import area_centres
@@ -66,7 +67,7 @@ def make_study(
     spatial: float = 0.2,
     spread: float = 0.1,
     persistence: float = 0.5,
-    random_state: int | None = 0,
+    random_state: Seed = 0,
 ) -> Study:
     """Simulate a city with 426 categories in 20 clusters, 8 lifestyles and 20 diseases.
 
@@ -84,7 +85,7 @@ def make_study(
         The standard deviation of a disease's evolution rate between areas.
     persistence : float
         The correlation of an earlier year's pattern, noise apart, with the last year's.
-    random_state : int, optional
+    random_state : int, Generator or None
         The seed. The default gives the city of the example files.
 
     Examples
@@ -99,7 +100,7 @@ def make_study(
     checks.require_between("activity + spatial", activity + spatial, 0, 1)
     checks.require_between("spread", spread, 0.001, 1)
     checks.require_between("persistence", persistence, 0, 1)
-    map_rng, venue_rng, visit_rng, health_rng = np.random.default_rng(random_state).spawn(4)
+    map_rng, venue_rng, visit_rng, health_rng = generator(random_state).spawn(4)
 
     boundaries = _city.draw_map(n_areas, map_rng)
     coordinates = area_centres(boundaries)
@@ -199,7 +200,7 @@ def _draw_transitions(
     )
 
 
-def sample_checkins(study: Study, n_checkins: int, random_state: int | None = 0) -> pd.DataFrame:
+def sample_checkins(study: Study, n_checkins: int, random_state: Seed = 0) -> pd.DataFrame:
     """Draw raw check-ins from a study's city, in outings of four within one area.
 
     Returns
@@ -207,7 +208,7 @@ def sample_checkins(study: Study, n_checkins: int, random_state: int | None = 0)
     DataFrame
         ``user``, ``time``, ``category``, ``latitude`` and ``longitude``.
     """
-    rng = np.random.default_rng(random_state)
+    rng = generator(random_state)
     outing, stop = np.divmod(np.arange(n_checkins), 4)
     n_outings = outing[-1] + 1
     counts = study.counts.to_numpy()

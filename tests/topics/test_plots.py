@@ -50,7 +50,6 @@ def test_every_plot_draws_users_text_as_text(town, tables):
     for ax in (
         plots.prediction_map(model, disease, town.boundaries),
         plots.lifestyle_pictures(topics.Lifestyles(1).fit(counts))[0, 0],
-        plots.heatmap(topics.binned_correlation(counts, outcomes), label=AWKWARD),
         plots.embedding_view(vectors, counts.columns[0]),
         plots.split_scores(topics.repeated_splits(models, counts, outcomes, n_repeats=1)),
         plots.error_ratios(topics.cross_validate(models, counts, outcomes)),

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from helpers import checks
-from helpers.topics.checking import AreaTables, align_tables
+from helpers.topics._alignment import AreaTables, align_tables
 
 
 class AreaModel(BaseEstimator):
