@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import zipfile
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -63,6 +64,11 @@ def read_sheets(path: Path, encoding: str | None) -> list[Sheet]:
     return sheets
 
 
+def stacked(cells: pd.DataFrame, positions: Iterable[int]) -> pd.Series:
+    """Columns end to end, since each call on a column has a fixed cost."""
+    return pd.concat([cells[at] for at in positions], ignore_index=True)
+
+
 def _read_text(path: Path, encoding: str | None) -> list[Sheet]:
     from bs4 import UnicodeDammit
     from clevercsv import Detector
@@ -76,7 +82,7 @@ def _read_text(path: Path, encoding: str | None) -> list[Sheet]:
     if not decoded.strip():
         raise InputError(f"{path.name} is empty.")
     text.seek(0)
-    sample = "".join(text.readlines(200_000)[:40])  # whole lines, so that no quote is cut
+    sample = "".join(text.readlines(10_000)[:40])  # whole lines, so that no quote is cut
     dialect = Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
     separator = (dialect and dialect.delimiter) or ","
     width = max(map(len, csv.reader(top, delimiter=separator, skipinitialspace=True)))

@@ -1,14 +1,19 @@
 """The rows under a header that are not data."""
 
+import numpy as np
 import pandas as pd
 
+from helpers.tables._formats import stacked
 from helpers.tables._headers import Header
 from helpers.tables._spellings import as_text
 
 
 def filled_cells(cells: pd.DataFrame) -> pd.DataFrame:
     """Which cells hold more than spaces."""
-    return pd.DataFrame({at: _filled(column) for at, column in cells.items()})
+    filled = np.empty(cells.shape[::-1], dtype=bool)
+    for places in cells.columns.groupby(cells.dtypes.astype(str)).values():
+        filled[places] = _filled(stacked(cells, places)).to_numpy().reshape(len(places), len(cells))
+    return pd.DataFrame(filled.T, index=cells.index)
 
 
 def repeats_header(cells: pd.DataFrame, header: Header) -> pd.Series:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from helpers.tables._formats import HEADER_DEPTH, Sheet
-from helpers.tables._spellings import cell_text
 from helpers.checks import some
 from helpers.errors import InputError
+from helpers.tables._formats import HEADER_DEPTH, Sheet
+from helpers.tables._spellings import cell_text
 
 Layout = Sequence[str] | Callable[[list[str]], bool]
 
@@ -23,7 +23,7 @@ class Header:
 
 def name_key(name: object) -> str:
     """A column's name without its case, spaces, underscores and hyphens."""
-    return re.sub(r"[\s_-]+", "", str(name)).casefold()
+    return "".join(str(name).split()).replace("_", "").replace("-", "").casefold()
 
 
 def find_header(

@@ -44,6 +44,8 @@ def as_text(cells: pd.Series) -> pd.Series:
 
 
 def cell_text(cell: Any) -> str:
+    if isinstance(cell, str):
+        return cell.strip()
     if isinstance(cell, float | np.floating) and float(cell).is_integer():
         return str(int(cell))
     return "" if pd.isna(cell) else str(cell).strip()

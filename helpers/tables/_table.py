@@ -12,6 +12,7 @@ from helpers.errors import InputError
 from helpers.missing_codes import suspected_code
 from helpers.reports import attach_report
 from helpers.tables import _spellings
+from helpers.tables._formats import stacked
 from helpers.tables._furniture import filled_cells, holds_total, repeats_header
 from helpers.tables._headers import Header, name_key
 from helpers.tables._options import ReadOptions, listed
@@ -208,13 +209,13 @@ class Table:
     ) -> pd.DataFrame:
         """Convert each distinct cell once, and spread the results over the rows."""
         positions, rows = [self._position(name) for name in names], self._cells.index
-        which, distinct = pd.factorize(pd.concat([self._cells[at] for at in positions]))
+        which, distinct = pd.factorize(stacked(self._cells, positions))
         which = which.reshape(len(names), len(rows))
         cells = pd.Series(distinct.astype(object) if distinct.dtype == "category" else distinct)
         text = as_text(cells)
         declared = [cell_text(code).lower() for code in self._codes.get(positions[0], ()) if codes]
         coded = text.str.lower().isin(declared)
-        for at, count in zip(positions, np.isin(which, cells.index[coded]).sum(1), strict=True):
+        for at, count in zip(positions, np.append(coded, False)[which].sum(1), strict=True):
             if count:
                 self._n_coded[at] = count
         cells = cells[~coded & ~text.str.lower().isin(words)]
@@ -226,6 +227,8 @@ class Table:
             column, row = np.argwhere(which == error.position)[0]
             problem = f"{text[error.position]!r} {error.problem}"
             raise self.error(names[column], rows[row], problem) from None
+        if converted.dtype == "float64":  # code -1, an empty cell, takes the last value
+            return pd.DataFrame(np.append(converted, np.nan)[which].T, index=rows, columns=names)
         spread = (converted.take(column, allow_fill=True) for column in which)
         return pd.DataFrame(dict(zip(names, spread, strict=True)), index=rows)
 
