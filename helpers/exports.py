@@ -16,6 +16,15 @@ from helpers import checks
 from helpers.errors import InputError
 
 _EXCEL_ROWS, _EXCEL_COLUMNS = 1_048_575, 16_384
+_EXCEL_EPOCH = pd.Timestamp("1899-12-30")
+_FORMULA = re.compile(r"\s*(?:[=@]|[+-](?![\d.]*$))")
+_STYLES = {
+    "heading": {"bold": True},
+    "day": {"num_format": "yyyy-mm-dd"},
+    "time": {"num_format": "yyyy-mm-dd hh:mm:ss"},
+}
+
+Cell = tuple[Any, ...]  # the sheet's method that writes it, and that method's arguments
 
 
 def export(results: Any, path: str | Path) -> None:
@@ -85,43 +94,59 @@ def _write_excel(results: Any, path: Path) -> None:
         sheets[title] = _flat(table)
         if len(sheets[title]) > _EXCEL_ROWS or sheets[title].shape[1] > _EXCEL_COLUMNS:
             raise InputError(f"The table {name!r} is too large for Excel. Export it to .csv.")
-    settings = {"constant_memory": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
-    with xlsxwriter.Workbook(path, settings | {"remove_timezone": True}) as workbook:
-        bold = workbook.add_format({"bold": True})
+    with xlsxwriter.Workbook(path, {"constant_memory": True}) as workbook:
+        styles = {name: workbook.add_format(style) for name, style in _STYLES.items()}
         for title, table in sheets.items():
-            _fill(workbook.add_worksheet(title), table, bold)
+            _fill(workbook.add_worksheet(title), table, styles)
 
 
-def _fill(sheet: Any, table: pd.DataFrame, bold: Any) -> None:
+def _fill(sheet: Any, table: pd.DataFrame, styles: Mapping[str, Any]) -> None:
     """Write each cell by its type: left alone, XlsxWriter makes formulas and links of text."""
     sheet.freeze_panes(1, 0)
     for column, (name, values) in enumerate(table.head(100).items()):
         sheet.set_column(column, column, min(2 + max(map(len, map(str, [name, *values]))), 80))
-        sheet.write_string(0, column, str(name), bold)
-    cells = table.to_numpy(dtype=object)
-    for (row, column), cell in zip(
-        np.argwhere(pd.notna(cells)).tolist(), cells[pd.notna(cells)], strict=True
-    ):
-        if isinstance(cell, date):
-            sheet.write_datetime(row + 1, column, cell)
-        elif isinstance(cell := _scalar(cell), bool):
-            sheet.write_boolean(row + 1, column, cell)
-        elif isinstance(cell, str) or not abs(cell) < 1e15:  # Excel keeps only 15 digits
-            sheet.write_string(row + 1, column, str(cell))
-        else:
-            sheet.write_number(row + 1, column, cell)
+        sheet.write_string(0, column, str(name), styles["heading"])
+    columns = [_cells(values, sheet, styles) for _, values in table.items()]
+    for row, cells in enumerate(zip(*columns, strict=True), 1):
+        for column, cell in enumerate(cells):
+            if cell and cell[0](row, column, *cell[1:]):
+                raise InputError(
+                    f"The sheet {sheet.name!r}, column {table.columns[column]!r}, row {row + 1} "
+                    "holds more text than fits an Excel cell. Export the table to .csv."
+                )
+
+
+def _cells(values: pd.Series, sheet: Any, styles: Mapping[str, Any]) -> list[Cell | None]:
+    """A column's cells, each distinct value worked out once."""
+    if values.dtype == object:  # 1 and True would count as one value, and a list as none
+        pairs = zip(values, values.notna(), strict=True)
+        return [_cell(value, sheet, styles) if filled else None for value, filled in pairs]
+    which, distinct = pd.factorize(values)
+    cells = [*(_cell(value, sheet, styles) for value in distinct), None]
+    return [cells[code] for code in which.tolist()]
+
+
+def _cell(value: Any, sheet: Any, styles: Mapping[str, Any]) -> Cell:
+    if isinstance(value, date) and value.year > 1900:  # Excel's calendar is right from then on
+        days = (pd.Timestamp(value).tz_localize(None) - _EXCEL_EPOCH) / pd.Timedelta(days=1)
+        return sheet.write_number, days, styles["time" if days % 1 else "day"]
+    if isinstance(value := _scalar(value), bool):
+        return sheet.write_boolean, value
+    if isinstance(value, str) or not abs(value) < 1e15:  # Excel keeps only 15 digits
+        return sheet.write_string, str(value)
+    return sheet.write_number, value
 
 
 def _write_csv(results: Any, path: Path) -> None:
     table = _flat(results).rename(columns=_inert)
     for position, dtype in enumerate(table.dtypes):
-        if not pd.api.types.is_numeric_dtype(dtype):
+        if dtype.kind not in "biufM":
             table.isetitem(position, table.iloc[:, position].map(_inert))
     table.to_csv(path, index=False, encoding="utf-8-sig")  # Excel needs the mark to see UTF-8
 
 
 def _inert(cell: Any) -> Any:
-    is_formula = isinstance(cell, str) and re.match(r"\s*(?:[=@]|[+-](?![\d.]*$))", cell)
+    is_formula = isinstance(cell, str) and _FORMULA.match(cell)
     return f"'{cell}" if is_formula else cell
 
 

@@ -2,6 +2,7 @@ import networkx as nx
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from helpers import InputError, export
@@ -41,6 +42,27 @@ def test_a_failed_export_keeps_the_old_file(tmp_path):
     with pytest.raises(InputError, match="not a table"):
         export({"good": TABLE, "bad": 3}, tmp_path / "a.xlsx")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_text_too_long_for_a_cell_is_refused_and_not_cut(tmp_path):
+    with pytest.raises(InputError, match="column 'note', row 3 holds more text"):
+        export(pd.DataFrame({"note": ["short", "long " * 7000]}), tmp_path / "a.xlsx")
+
+
+def test_excel_keeps_gaps_days_and_mixed_columns(tmp_path):
+    days = pd.to_datetime(["2020-03-04", None, "1890-01-01"])
+    counts = pd.array([1, None, 1], dtype="Int64")
+    export(pd.DataFrame({"day": days, "n": counts, "any": [1, True, ["a"]]}), tmp_path / "a.xlsx")
+    sheet = openpyxl.load_workbook(tmp_path / "a.xlsx").active
+    assert list(sheet.values)[1:] == [(days[0], 1, 1), (None, None, 1), (str(days[2]), 1, "['a']")]
+    assert [cell.data_type for cell in sheet["C"][1:]] == ["n", "b", "s"]
+    assert sheet["A2"].number_format == "yyyy-mm-dd"
+
+
+def test_csv_guards_every_kind_of_text_column(tmp_path):
+    kinds = ["str", "string", "object", "category", "string[pyarrow]", pd.ArrowDtype(pa.string())]
+    export(pd.concat([pd.Series(["=1"], dtype=kind) for kind in kinds], axis=1), tmp_path / "a.csv")
+    assert pd.read_csv(tmp_path / "a.csv").iloc[0].tolist() == ["'=1"] * len(kinds)
 
 
 def test_excel_keeps_each_kind_of_value(tmp_path):
