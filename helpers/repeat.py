@@ -2,15 +2,17 @@
 
 import sys
 from collections.abc import Callable, Iterable
-from functools import lru_cache
+from contextlib import AbstractContextManager, nullcontext
+from functools import lru_cache, partial
 from typing import TypeVar
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 from helpers import checks
+from helpers.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -36,13 +38,18 @@ def repeat(
     >>> repeat(lambda size, rng: len(rng.normal(size=size)), [2, 3], random_state=0)
     [2, 3]
     """
+    if n_jobs is not None and (not isinstance(n_jobs, int | np.integer) or n_jobs == 0):
+        raise InputError(f"n_jobs must be a number of processes, or -1 for all, not {n_jobs!r}.")
     items = list(items)
     generators = generator(random_state).spawn(len(items))
-    with tqdm(total=len(items), desc=label, delay=2, leave=False, **_silence(label)) as bar:
+    # Workers get large arrays copy-on-write: numba would compile again for read-only ones.
+    parallel = Parallel(n_jobs=n_jobs, return_as="generator", mmap_mode="c")
+    run = delayed(partial(_run, in_worker=effective_n_jobs(n_jobs) > 1))
+    bar = tqdm(total=len(items), desc=label, delay=2, leave=False, **_silence(label))
+    # Tasks on threads share this process's limit, so it must outlast them all.
+    with bar, _one_thread():
         results = []
-        for result in Parallel(n_jobs=n_jobs, return_as="generator")(
-            delayed(_run)(task, item, rng) for item, rng in zip(items, generators, strict=True)
-        ):
+        for result in parallel(run(task, *pair) for pair in zip(items, generators, strict=True)):
             results.append(result)
             bar.update()
     return results
@@ -67,10 +74,18 @@ def _silence(label: str | None) -> dict[str, bool]:
 
 
 def _run(
-    task: Callable[[Item, np.random.Generator], Result], item: Item, rng: np.random.Generator
+    task: Callable[[Item, np.random.Generator], Result],
+    item: Item,
+    rng: np.random.Generator,
+    in_worker: bool,
 ) -> Result:
-    with _thread_pools(len(sys.modules)).limit(limits=1):
+    # On Dask, joblib would hand a task's own repeats to the cluster, which is already full.
+    with _one_thread(), parallel_config(backend="sequential") if in_worker else nullcontext():
         return task(item, rng)
+
+
+def _one_thread() -> AbstractContextManager:
+    return _thread_pools(len(sys.modules)).limit(limits=1)
 
 
 @lru_cache(maxsize=1)

@@ -3,6 +3,8 @@ import signal
 import subprocess
 import sys
 import textwrap
+import threading
+import time
 
 import joblib
 import numpy as np
@@ -14,6 +16,10 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from helpers import InputError, bayesnet, cascades, diffusion, topics
 from helpers.repeat import repeat, whole_seed
+
+
+def blas_threads():
+    return max(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas")
 
 
 def run(**settings):
@@ -30,6 +36,46 @@ def test_workers_give_the_same_draws_on_one_blas_thread():
     assert len({tuple(draw) for draw in draws}) == 6
     assert set(threads) == {1}
     assert run(n_jobs=2)[:2] == [draws, threads]
+
+
+def test_tasks_on_threads_keep_one_blas_thread_and_give_the_rest_back():
+    both_started, first_ends = threading.Barrier(2, timeout=30), threading.Event()
+
+    def overlap(is_first, rng):
+        both_started.wait()
+        if is_first:
+            first_ends.set()
+        else:
+            first_ends.wait(30)
+            time.sleep(0.1)
+        return blas_threads()
+
+    with threadpool_limits(limits=2), joblib.parallel_config(backend="threading"):
+        before = blas_threads()
+        assert repeat(overlap, [True, False], n_jobs=2) == [1, 1]
+        assert blas_threads() == before
+
+
+def test_a_worker_starts_no_workers_of_its_own():
+    def inner(item, rng):
+        return joblib.effective_n_jobs(2)
+
+    assert repeat(inner, range(2), n_jobs=2) == [1, 1]
+    assert repeat(inner, range(2)) == [2, 2]
+
+
+def test_a_large_array_reaches_workers_writable():
+    # numba would compile every kernel again for a read-only array.
+    def writable(array, rng):
+        return array.flags.writeable
+
+    assert repeat(writable, [np.zeros(500_000)] * 2, n_jobs=2) == [True, True]
+
+
+@pytest.mark.parametrize("n_jobs", [0, 1.5, "2"])
+def test_a_wrong_n_jobs_is_named(n_jobs):
+    with pytest.raises(InputError, match="n_jobs"):
+        repeat(max, [], n_jobs=n_jobs)
 
 
 def test_a_whole_seed_is_kept_or_drawn_and_a_wrong_one_is_named():
