@@ -47,16 +47,27 @@ def fetch(file: str) -> Path:
             f"sha256:{source.sha256}",
             fname=path.name,
             path=path.parent,
-            downloader=pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS),
+            downloader=pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS, chunk_size=2**16),
         )
     except (OSError, ValueError) as error:
-        # pooch raises ValueError for a wrong hash; the errors of requests are OSErrors.
-        cause = "its contents have changed" if type(error) is ValueError else type(error).__name__
+        altered = f" The copy at {path} differs from the published file." if path.is_file() else ""
         raise DataUnavailable(
-            f"{file} could not be downloaded from {source.url} ({cause}). "
-            f"Connect to the internet, or copy the file to {path}."
+            f"{file} could not be downloaded from {source.url}: {_cause(error)}.{altered} "
+            f"If you have the file, copy it to {path}."
         ) from error
     return path
+
+
+def _cause(error: Exception) -> str:
+    import requests
+
+    if isinstance(error, requests.HTTPError) and error.response is not None:
+        return f"the server answered {error.response.status_code} {error.response.reason}"
+    if isinstance(error, requests.RequestException):
+        return f"there is no connection ({type(error).__name__})"
+    if isinstance(error, OSError):
+        return "its folder cannot be written; name another in HEALTHBOOK_DATA"
+    return "its contents have changed"  # pooch raises ValueError for a wrong hash
 
 
 def why_unavailable(notebook: Path) -> str | None:

@@ -42,6 +42,20 @@ def test_changed_contents_are_refused_and_not_kept(server, tmp_path):
     assert not list((tmp_path / "cache" / "set").iterdir())
 
 
+def test_a_file_that_is_gone_is_no_fault_of_the_connection(server, tmp_path):
+    sources.fetch("set/a.csv").write_bytes(b"edited")
+    (tmp_path / "a.csv").unlink()
+    with pytest.raises(DataUnavailable, match=r"answered 404.*differs from the published"):
+        sources.fetch("set/a.csv")
+    assert (tmp_path / "cache" / "set" / "a.csv").read_bytes() == b"edited"
+
+
+def test_a_folder_that_cannot_be_written_is_named_as_the_cause(server, tmp_path):
+    (tmp_path / "cache").write_text("a file in the folder's place")
+    with pytest.raises(DataUnavailable, match=r"cannot be written.*HEALTHBOOK_DATA"):
+        sources.fetch("set/a.csv")
+
+
 def test_only_the_companion_depends_on_a_download(server):
     server.shutdown()
     server.server_close()
