@@ -178,6 +178,14 @@ def test_spss_and_stata_missing_values_and_labels(tmp_path):
         assert table.text("arm").tolist() == ["control", "plus"] * 2
 
 
+def test_many_columns_of_ids_keep_their_own_labels(tmp_path):
+    frame = pd.DataFrame({"first": [1.0, 2], "second": [1.0, np.nan], "third": [2.0, 1]})
+    labels = {"first": {1: "a", 2: "b"}, "second": {1: "c"}}
+    pyreadstat.write_sav(frame, str(tmp_path / "a.sav"), variable_value_labels=labels)
+    ids = open_table(tmp_path / "a.sav", [["first"]]).id_columns(frame.columns)
+    assert ids.fillna("").to_numpy().tolist() == [["a", "c", "2"], ["b", "", "1"]]
+
+
 @pytest.mark.parametrize(
     "shown_as",
     [

@@ -56,10 +56,14 @@ class Table:
 
     def ids(self, name: str, blank_ok: bool = False) -> pd.Series:
         """Ids as typed (``007``, ``NA``), except that ``7.0`` is ``7``."""
-        ids = self._convert(name, as_ids, words=[""], labels=True, codes=blank_ok)
+        ids = self.id_columns([name], codes=blank_ok)[name]
         if not blank_ok and ids.isna().any():
             raise self.error(name, ids.isna().idxmax(), "is blank. Fill it in, or delete the row.")
         return ids
+
+    def id_columns(self, names: Iterable[str], codes: bool = True) -> pd.DataFrame:
+        """Many columns as ``ids`` reads one, in far less time, with NaN where blank."""
+        return self._convert_many(list(names), as_ids, words=[""], labels=True, codes=codes)
 
     def text(self, name: str) -> pd.Series:
         """Trimmed text, NaN where blank. SPSS and Stata codes give labels, if all have one."""
@@ -195,7 +199,8 @@ class Table:
         dtypes = list(self._cells.dtypes)
         for name in names:
             at = self._position(name)
-            alike.setdefault((dtypes[at], *self._codes.get(at, ())), []).append(name)
+            stored = (dtypes[at], *self._codes.get(at, ()), *self.value_labels(name).items())
+            alike.setdefault(stored, []).append(name)
         parts = [self._convert_alike(group, convert, **how) for group in alike.values()]
         return pd.concat([self._cells[[]], *parts], axis=1)[names]
 
