@@ -233,7 +233,7 @@ def calls(scale: int) -> dict[str, Callable[[], object]]:
         "cross_validate, 5 folds": lambda: evaluate.cross_validate(rivals, survey, 5),
         "compare_folds": lambda: evaluate.compare_folds(folds),
         "plots.missing_cells": _drawn(plots.missing_cells, survey, tiers),
-        "plots.network": _drawn(plots.network, stable, tiers, True),
+        "plots.network": _drawn(partial(plots.network, coefficients=True), stable, tiers),
         "plots.network_comparison": _drawn(plots.network_comparison, stable, study.graph, tiers),
         "plots.arc_strengths": _drawn(plots.arc_strengths, strengths),
         "plots.fold_scores": _drawn(plots.fold_scores, folds),

@@ -333,7 +333,8 @@ pair = {"learnt": hard.graph_, "averaged": averaged}
 pd.DataFrame({name: bayesnet.network_statistics(graph) for name, graph in pair.items()}).round(1)
 
 # %% mystnb={"image": {"alt": "A network with a column for each wave and a row for each concept. Most arcs are grey, meaning that both networks have them; a handful are blue or orange."}}
-ax = plots.network_comparison(*pair.values(), tiers, ["In both", "Only learnt", "Only averaged"])
+kinds = ["In both", "Only learnt", "Only averaged"]
+ax = plots.network_comparison(*pair.values(), tiers, labels=kinds)
 ax.set_title("The learnt and the averaged network agree on most arcs")
 plt.show()
 
@@ -464,7 +465,7 @@ figure, panels = plt.subplots(1, 2, figsize=(7.5, 3), sharey=True)
 scores = {}
 for ax, (cells, title) in zip(panels, titles.items(), strict=True):
     scores[title] = evaluate.cross_validate(rivals, levels, cells=cells, random_state=0)
-    plots.fold_scores(scores[title], palette, ax=ax).set(title=title, xlabel="")
+    plots.fold_scores(scores[title], colours=palette, ax=ax).set(title=title, xlabel="")
 figure.supxlabel(
     "Log-likelihood per person, less that of mean imputation (a dot for each fold)", size=10
 )

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from helpers import checks
-from helpers.bayesnet.base import Problem
+from helpers.bayesnet._base import Problem
 from helpers.bayesnet.graphs import equivalence_class
 from helpers.errors import InputError
 from helpers.reports import attach_report

@@ -8,8 +8,8 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from helpers import checks
+from helpers.bayesnet._base import NetworkModel, Problem
 from helpers.bayesnet.averaging import arc_strengths
-from helpers.bayesnet.base import NetworkModel, Problem
 from helpers.repeat import Seed, repeat
 
 MAX_RESAMPLES = 100_000
@@ -20,7 +20,7 @@ def bootstrap_arcs(
     survey: pd.DataFrame,
     n_resamples: int = 200,
     *,
-    random_state: Seed = None,
+    random_state: Seed = 0,
     n_jobs: int | None = None,
 ) -> pd.DataFrame:
     """Resample the raw rows, gaps and all, and learn the graph afresh from each resample.
@@ -34,7 +34,7 @@ def bootstrap_arcs(
     n_resamples
         The number of graphs.
     random_state, n_jobs
-        The seed (by default the model's), and the number of processes.
+        The seed of the resamples and fits, and the number of processes.
 
     Returns
     -------
@@ -57,7 +57,7 @@ def bootstrap_arcs(
     graphs = repeat(
         partial(_resampled_graph, model, problem),
         range(n_resamples),
-        random_state=model.random_state if random_state is None else random_state,
+        random_state=random_state,
         n_jobs=n_jobs,
         label="Bootstrap",
     )

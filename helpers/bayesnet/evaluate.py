@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import stats
 
 from helpers import checks
-from helpers.bayesnet.base import NetworkModel, Problem, prepare_rows
+from helpers.bayesnet._base import NetworkModel, Problem, prepare_rows
 from helpers.bayesnet.graphs import class_of
 from helpers.errors import InputError
 from helpers.repeat import Seed, repeat
@@ -52,7 +52,7 @@ def cross_validate(
     n_folds: int = 10,
     *,
     cells: str = "observed",
-    random_state: Seed = None,
+    random_state: Seed = 0,
     n_jobs: int | None = None,
 ) -> pd.DataFrame:
     """The mean log-likelihood of held-out rows: one row per fold, one column per model.

@@ -8,12 +8,12 @@ import pandas as pd
 
 from helpers import checks
 from helpers.bayesnet import _tree_kernels as kernels
+from helpers.bayesnet._base import NetworkModel, Problem, Solution, prepare_rows
+from helpers.bayesnet._constraints import Arcs, Tiers
+from helpers.bayesnet._converting import bare_graph
+from helpers.bayesnet._layout import Layout
 from helpers.bayesnet.averaging import arc_strengths, averaged_network
-from helpers.bayesnet.base import NetworkModel, Problem, Solution, prepare_rows
 from helpers.bayesnet.checking import MAX_CELLS
-from helpers.bayesnet.constraints import Arcs, Tiers
-from helpers.bayesnet.converting import bare_graph
-from helpers.bayesnet.layout import Layout
 from helpers.repeat import Seed, repeat
 
 MIN_LEAF = 5
@@ -57,7 +57,7 @@ class MultipleImputation(NetworkModel):
         max_parents: int | None = None,
         n_imputations: int = 10,
         n_sweeps: int = 5,
-        random_state: Seed = None,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
         super().__init__(

@@ -13,8 +13,8 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
 from helpers import checks, figures
+from helpers.bayesnet._constraints import Tiers
 from helpers.bayesnet.averaging import estimated_threshold
-from helpers.bayesnet.constraints import Tiers
 from helpers.bayesnet.waves import split_names
 from helpers.errors import InputError
 
@@ -22,7 +22,7 @@ _ANSWERED, _MISSING = "#DCE6EE", "#33424F"
 _MOST_NAMES = 60
 
 
-def missing_cells(survey: pd.DataFrame, tiers: Tiers, ax: Axes | None = None) -> Axes:
+def missing_cells(survey: pd.DataFrame, tiers: Tiers, *, ax: Axes | None = None) -> Axes:
     """Every cell of the survey, dark where missing, with the people sorted by when they left."""
     tiers = [tier for tier in tiers if len(tier)]
     names = [name for tier in tiers for name in tier]
@@ -50,7 +50,7 @@ def missing_cells(survey: pd.DataFrame, tiers: Tiers, ax: Axes | None = None) ->
 
 
 def network(
-    graph: nx.DiGraph, tiers: Tiers, coefficients: bool = False, ax: Axes | None = None
+    graph: nx.DiGraph, tiers: Tiers, *, coefficients: bool = False, ax: Axes | None = None
 ) -> Axes:
     """Draw a network, or a part of one. Negative arcs are orange, and stronger arcs thicker.
 
@@ -77,6 +77,7 @@ def network_comparison(
     graph: nx.DiGraph,
     other: nx.DiGraph,
     tiers: Tiers,
+    *,
     labels: Sequence[str] = ("In both", "Only in the first", "Only in the second"),
     colours: Sequence[str] = (figures.BASELINE, figures.RECOMMENDED, figures.WARNING),
     ax: Axes | None = None,
@@ -98,7 +99,7 @@ def network_comparison(
 
 
 def arc_strengths(
-    strengths: pd.DataFrame, truth: nx.DiGraph | None = None, ax: Axes | None = None
+    strengths: pd.DataFrame, truth: nx.DiGraph | None = None, *, ax: Axes | None = None
 ) -> Axes:
     """A histogram of bootstrap strengths with the threshold; split by a true graph, if given."""
     threshold, ax = estimated_threshold(strengths), figures.axes(ax, figsize=(7.5, 3.4))
@@ -127,7 +128,7 @@ def arc_strengths(
 
 
 def fold_scores(
-    scores: pd.DataFrame, colours: Mapping[str, str] | None = None, ax: Axes | None = None
+    scores: pd.DataFrame, *, colours: Mapping[str, str] | None = None, ax: Axes | None = None
 ) -> Axes:
     """Each model's lead over the first in every fold of ``evaluate.cross_validate``."""
     ax = figures.axes(ax, figsize=(7.5, 1.3 + 0.4 * scores.shape[1]))
@@ -144,7 +145,7 @@ def fold_scores(
     return ax
 
 
-def effect_intervals(effects: Mapping[str, pd.DataFrame], ax: Axes | None = None) -> Axes:
+def effect_intervals(effects: Mapping[str, pd.DataFrame], *, ax: Axes | None = None) -> Axes:
     """Estimates with intervals: a row for each named table of :func:`treatment_effect`."""
     if not isinstance(effects, Mapping) or not effects:
         raise InputError('effects must be a dict of tables by outcome: {"mood": table}.')

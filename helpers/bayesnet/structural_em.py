@@ -10,12 +10,12 @@ from scipy import special
 from sklearn.exceptions import ConvergenceWarning
 
 from helpers import checks
-from helpers.bayesnet.base import NetworkModel, Problem, Solution, prepare_rows
-from helpers.bayesnet.constraints import Arcs, Tiers
-from helpers.bayesnet.converting import bare_graph
-from helpers.bayesnet.layout import rows_in_common
-from helpers.bayesnet.search import Search
-from helpers.bayesnet.skew import skewed_columns, with_normal_scores
+from helpers.bayesnet._base import NetworkModel, Problem, Solution, prepare_rows
+from helpers.bayesnet._constraints import Arcs, Tiers
+from helpers.bayesnet._converting import bare_graph
+from helpers.bayesnet._layout import rows_in_common
+from helpers.bayesnet._search import Search
+from helpers.bayesnet._skew import skewed_columns, with_normal_scores
 from helpers.errors import InputError
 from helpers.repeat import Seed
 
@@ -107,7 +107,7 @@ class StructuralEM(NetworkModel):
         n_restarts: int = 4,
         max_iter: int = 100,
         tol: float | None = 1e-3,
-        random_state: Seed = None,
+        random_state: Seed = 0,
     ) -> None:
         super().__init__(
             tiers,

@@ -70,7 +70,7 @@ class Study:
 
 
 def make_study(
-    n_people: int = 1976, *, text_arm: bool = False, related: bool = True, random_state: Seed = None
+    n_people: int = 1976, *, text_arm: bool = False, related: bool = True, random_state: Seed = 0
 ) -> Study:
     """Simulate a three-arm trial in the units of a questionnaire.
 
@@ -121,7 +121,7 @@ def make_study(
     return _study(design.join(scores.mask(gaps)), design.join(scores), graph, effects)
 
 
-def make_benchmark(n_people: int = 1976, *, random_state: Seed = None) -> Study:
+def make_benchmark(n_people: int = 1976, *, random_state: Seed = 0) -> Study:
     """Simulate a purely Gaussian network of about 120 arcs on the paper's variables.
 
     Every variable has variance 1. Each concept depends on its own last value (0.35 to 0.6) and on

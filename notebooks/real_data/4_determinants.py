@@ -80,7 +80,7 @@ colours = [
     figures.ACCENT,
     figures.RECOMMENDED,
 ]
-ax = plots.fold_scores(folds, dict(zip(models, colours, strict=True)))
+ax = plots.fold_scores(folds, colours=dict(zip(models, colours, strict=True)))
 ax.set_title("On real gaps, hard EM does worse than mean imputation")
 ax.set_xlabel("Held-out log-likelihood per person, less that of a network with no arcs")
 plt.show()

@@ -8,10 +8,10 @@ import pytest
 from scipy import special, stats
 
 from helpers import InputError, bayesnet
-from helpers.bayesnet import discrete as discrete_module
-from helpers.bayesnet.discrete import DiscreteRows
-from helpers.bayesnet.gaussian import GaussianRows
-from helpers.bayesnet.layout import Layout
+from helpers.bayesnet import _discrete as discrete_module
+from helpers.bayesnet._discrete import DiscreteRows
+from helpers.bayesnet._gaussian import GaussianRows
+from helpers.bayesnet._layout import Layout
 from tests.bayesnet import oracles
 
 

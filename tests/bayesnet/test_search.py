@@ -9,9 +9,9 @@ import pytest
 
 from helpers import bayesnet
 from helpers.bayesnet import _tree_kernels
-from helpers.bayesnet.base import prepare_rows
+from helpers.bayesnet._base import prepare_rows
+from helpers.bayesnet._search import Search
 from helpers.bayesnet.graphs import equivalence_class
-from helpers.bayesnet.search import Search
 from tests.bayesnet import oracles
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from helpers import checks
 from helpers.bayesnet import _gaussian_kernels as kernels
-from helpers.bayesnet.layout import Layout, rows_in_common
+from helpers.bayesnet._layout import Layout, rows_in_common
 
 MAX_EXPANDED_CELLS = 200_000_000
 _NO_NOISE = np.empty(0)
@@ -105,7 +105,7 @@ class Moments:
 
 
 class GaussianRows:
-    """A table prepared for inference. It is fastest in ``layout.canonical_order``.
+    """A table prepared for inference. It is fastest in ``canonical_order``.
 
     A row whose category is missing is laid out once for each level that it could have had.
     ``prior`` is the number of imaginary people in whom all columns are unrelated.

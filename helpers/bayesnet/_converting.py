@@ -5,10 +5,10 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from helpers.bayesnet.constraints import Constraints
-from helpers.bayesnet.discrete import DiscreteNetwork
-from helpers.bayesnet.gaussian import GaussianNetwork, column_owners
-from helpers.bayesnet.layout import Layout
+from helpers.bayesnet._constraints import Constraints
+from helpers.bayesnet._discrete import DiscreteNetwork
+from helpers.bayesnet._gaussian import GaussianNetwork, column_owners
+from helpers.bayesnet._layout import Layout
 
 Network = GaussianNetwork | DiscreteNetwork
 

@@ -6,7 +6,7 @@ import networkx as nx
 import numpy as np
 
 from helpers.bayesnet import _search_kernels as kernels
-from helpers.bayesnet.constraints import Constraints
+from helpers.bayesnet._constraints import Constraints
 
 TABU_LENGTH = 10
 # In a larger tier a random order costs seconds, and stands little chance against the current one.

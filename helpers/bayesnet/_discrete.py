@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from helpers.bayesnet import _discrete_kernels as kernels
-from helpers.bayesnet.layout import Layout, rows_in_common
-from helpers.bayesnet.search import topological_order
+from helpers.bayesnet._layout import Layout, rows_in_common
+from helpers.bayesnet._search import topological_order
 from helpers.errors import InputError
 
 IMAGINARY_SAMPLE_SIZE = 1.0
@@ -115,7 +115,7 @@ class Completions:
 
 
 class DiscreteRows:
-    """A table prepared for inference. It is fastest in ``layout.canonical_order``.
+    """A table prepared for inference. It is fastest in ``canonical_order``.
 
     Given each variable's ``tier``, the tiers after a person's last answer drop out of the soft
     E-step. Under any graph they sum to one, and filling them would only dilute new arcs.

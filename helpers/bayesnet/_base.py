@@ -12,13 +12,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from helpers import checks
 from helpers.bayesnet import checking
-from helpers.bayesnet.constraints import Arcs, Constraints, Tiers, assign_tiers, build_constraints
-from helpers.bayesnet.converting import Network, to_networkx, to_pgmpy
-from helpers.bayesnet.discrete import Completions, DiscreteRows
-from helpers.bayesnet.gaussian import GaussianRows, Moments
-from helpers.bayesnet.layout import Layout, canonical_order
-from helpers.bayesnet.redundancy import check_no_exact_function
-from helpers.bayesnet.search import Search
+from helpers.bayesnet._constraints import Arcs, Constraints, Tiers, assign_tiers, build_constraints
+from helpers.bayesnet._converting import Network, to_networkx, to_pgmpy
+from helpers.bayesnet._discrete import Completions, DiscreteRows
+from helpers.bayesnet._gaussian import GaussianRows, Moments
+from helpers.bayesnet._layout import Layout, canonical_order
+from helpers.bayesnet._redundancy import check_no_exact_function
+from helpers.bayesnet._search import Search
 from helpers.errors import InputError
 from helpers.repeat import Seed
 
@@ -66,7 +66,7 @@ class NetworkModel(BaseEstimator, ABC):
         required: Arcs | None = None,
         forbidden: Arcs | None = None,
         max_parents: int | None = None,
-        random_state: Seed = None,
+        random_state: Seed = 0,
     ) -> None:
         self.tiers = tiers
         self.roots = roots
@@ -119,7 +119,7 @@ class NetworkModel(BaseEstimator, ABC):
         return float(self.score_samples(survey).mean())
 
     def impute(
-        self, survey: pd.DataFrame, n_draws: int | None = None, random_state: Seed = None
+        self, survey: pd.DataFrame, n_draws: int | None = None, random_state: Seed = 0
     ) -> Any:
         """Fill the gaps from the fitted network. Observed cells stay as they are.
 
@@ -132,7 +132,7 @@ class NetworkModel(BaseEstimator, ABC):
             It has too little spread to be analysed as data. A number gives a list of that many
             tables for multiple imputation, each drawn with its own plausible parameters.
         random_state
-            The seed of the draws; by default the model's.
+            The seed of the draws.
         """
         rows, restore = self._rows(survey)
         network = self._network
@@ -140,7 +140,7 @@ class NetworkModel(BaseEstimator, ABC):
             return network.layout.decode(rows.best_guess(network)[restore], survey)
         checks.require_whole("n_draws", n_draws, 1)
         checks.require_size("imputed cells", n_draws * survey.size, 5 * checking.MAX_CELLS)
-        rng = np.random.default_rng(self.random_state if random_state is None else random_state)
+        rng = np.random.default_rng(random_state)
         draws = (rows.draw(network.plausible(self._n_observed, rng), rng) for _ in range(n_draws))
         return [network.layout.decode(draw[restore], survey) for draw in draws]
 
