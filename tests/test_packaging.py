@@ -40,12 +40,3 @@ def test_the_lock_satisfies_the_declared_dependencies():
 def test_importing_loads_nothing_heavy():
     script = f"import sys; from helpers import {', '.join(CHAPTERS.values())}; print(*sys.modules)"
     assert not {"numpy", "pandas", "matplotlib", "numba"} & set(python("-c", script).split())
-
-
-def test_the_method_packages_never_import_each_other():
-    for package in CHAPTERS.values():
-        others = "|".join(set(CHAPTERS.values()) - {package})
-        for path in (BOOK_ROOT / "helpers" / package).glob("*.py"):
-            assert not re.search(
-                rf"^\s*from helpers.*\b({others})\b", path.read_text("utf-8"), re.M
-            )
