@@ -14,9 +14,9 @@ from benchmarks.harness import Row, timed
 from benchmarks.peers import diffusion_mesa, diffusion_numpy
 from helpers import datasets, diffusion
 from helpers.diffusion import _search, synthetic
-from helpers.diffusion._chooser import make_chooser, quota
+from helpers.diffusion._chooser import Chooser, make_settings, quota
 from helpers.diffusion._school import Classroom, prepare
-from helpers.diffusion.model import last_day
+from helpers.diffusion._simulation import last_day
 
 __all__ = ["calls", "compare"]
 
@@ -117,7 +117,7 @@ def _optimality(network: nx.DiGraph, pupils: pd.DataFrame) -> Iterator[Row]:
     yield Row(task="Table 3", measure="cells equal", ours=cells, target="all 78", met=cells == 78)
 
     school = prepare(network, pupils)
-    chooser, gains = make_chooser(MODEL, school, 0.17), []
+    settings, gains = make_settings(MODEL, school, 0.17), []
     for fraction in FRACTIONS:
         lists = [
             diffusion.select_targets(MODEL, network, pupils, name, fraction)["pupil"]
@@ -126,7 +126,8 @@ def _optimality(network: nx.DiGraph, pupils: pd.DataFrame) -> Iterator[Row]:
         for room in school.classrooms:
             ids = school.pupils.index[room.rows]
             sets = [np.flatnonzero(ids.isin(listed)) for listed in lists]
-            gains.append(_beside_the_best(chooser.as_measured(room), room, fraction, sets))
+            objective = Chooser(settings, room, room.measured, 0).as_measured
+            gains.append(_beside_the_best(objective, room, fraction, sets))
     optimal, greedy, best = np.array(gains).T
     for task, share in (
         ("all 78 classes and fractions", lambda gain: gain.sum() / best.sum()),

@@ -4,18 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from helpers.diffusion._centrality_kernels import path_centralities
 from helpers.diffusion._school import DECIMALS, Classroom
 
 
 def _degree(room: Classroom) -> np.ndarray:
     return np.bincount(np.concatenate([room.pupil, room.nominee]), minlength=room.size)
-
-
-def _paths(room: Classroom) -> np.ndarray:
-    order = np.argsort(room.nominee, kind="stable")
-    first_arc = np.searchsorted(room.nominee[order], np.arange(room.size + 1))
-    return path_centralities(first_arc, room.pupil[order])
 
 
 #: Higher is chosen first; NaN is never chosen.
@@ -25,8 +18,8 @@ RULES: dict[str, Callable[[Classroom], np.ndarray]] = {
     "favourable": lambda room: -room.environment,
     "nominated": lambda room: room.received(),
     "degree": _degree,
-    "betweenness": lambda room: _paths(room)[0],
-    "closeness": lambda room: _paths(room)[1],
+    "betweenness": lambda room: room.paths[0],
+    "closeness": lambda room: room.paths[1],
 }
 
 

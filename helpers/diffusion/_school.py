@@ -15,7 +15,8 @@ import pandas as pd
 from scipy.sparse import coo_array
 
 from helpers import InputError, checks
-from helpers.diffusion._diffusion_kernels import BLOCK
+from helpers.diffusion._centrality_kernels import path_centralities
+from helpers.diffusion._diffusion_kernels import BLOCK, Wiring
 from helpers.diffusion.checking import MAX_NOMINATIONS, check_pupils
 from helpers.reports import counted
 
@@ -45,8 +46,8 @@ class Classroom:
         return len(self.activity)
 
     @cached_property
-    def wiring(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """The kernels' first four arguments. Unmeasured pupils neither pull nor are pulled."""
+    def wiring(self) -> Wiring:
+        """The class as the kernel takes it. Unmeasured pupils neither pull nor are pulled."""
         live = self.measured[self.pupil] & self.measured[self.nominee]
         pupil, nominee, weight = self.pupil[live], self.nominee[live], self.weight[live]
         named = np.bincount(pupil, minlength=self.size)
@@ -59,6 +60,13 @@ class Classroom:
         shares[slots] = weight / np.bincount(pupil, weight, self.size)[pupil]
         environment = np.where(np.isnan(self.environment), self.usual_environment, self.environment)
         return first_arc, nominees, shares, environment
+
+    @cached_property
+    def paths(self) -> np.ndarray:
+        """Betweenness and closeness, a row each, along arcs from nominee to pupil."""
+        order = np.argsort(self.nominee, kind="stable")
+        first_arc = np.searchsorted(self.nominee[order], np.arange(self.size + 1))
+        return path_centralities(first_arc.astype(np.uint32), self.pupil[order].astype(np.uint32))
 
     def received(self, voices: np.ndarray | None = None) -> np.ndarray:
         """Weighted nominations per pupil; per row of ``voices``, how often nominators count."""

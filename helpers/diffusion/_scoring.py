@@ -8,8 +8,9 @@ import pandas as pd
 
 from helpers import InputError
 from helpers.diffusion._school import Classroom, School, prepare
+from helpers.diffusion._simulation import exploded, last_day
 from helpers.diffusion.checking import check_followup
-from helpers.diffusion.model import DiffusionModel, check_settings, exploded, last_day
+from helpers.diffusion.model import DiffusionModel, check_settings
 
 MIN_PUPILS = 30
 

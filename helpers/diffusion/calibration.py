@@ -127,7 +127,7 @@ def calibrate(
     grid["error"] = (real.sum(axis=0) / len(after)) ** 0.5 * unit
     bounded = np.isfinite(real[0])
     grid, real = grid[bounded].reset_index(drop=True), real[:, bounded]
-    best = first_best(-real.sum(axis=0))
+    best = int(first_best(-real.sum(axis=0)))
     return Calibration(
         model=DiffusionModel(float(grid["threshold"][best]), float(grid["rate"][best]), days),
         errors=errors.rename_axis("forecast"),

@@ -1,25 +1,20 @@
 """What a choice of targets achieves under the model, and for whom."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import partial
-from itertools import product
+from collections.abc import Sequence
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 
-from helpers import InputError, checks
-from helpers.diffusion import _chooser
-from helpers.diffusion._school import Classroom, School, prepare
+from helpers import checks
+from helpers.diffusion import _chooser, _trial
+from helpers.diffusion._school import School, prepare
 from helpers.diffusion.checking import MAX_CELLS, Pupils, mark
-from helpers.diffusion.model import DiffusionModel, every_day, lift
-from helpers.repeat import Seed, repeat
+from helpers.diffusion.model import DiffusionModel
+from helpers.repeat import Seed
 from helpers.reports import attach_report
 
 FRACTIONS = (0.1, 0.15, 0.2)
-#: Versions of the true activity on which gains are judged when there is noise.
-FRESH_DRAWS = 100
 _THIRDS = {
     "environment": ("best environment", "middle environment", "worst environment"),
     "activity": ("least active", "middle activity", "most active"),
@@ -75,9 +70,11 @@ def compare_strategies(
     'greedy'
     """
     school = prepare(network, pupils)
-    chooser = _chooser.make_chooser(model, school, boost, noise, n_draws)
-    trial, notes = _plan(school, chooser, strategies, fractions, n_random)
-    gains = np.concatenate(_run(_gains, trial, school, eligible, random_state, n_jobs), axis=-1)
+    settings = _chooser.make_settings(model, school, boost, noise, n_draws)
+    trial, notes = _trial.plan(school, strategies, fractions, n_random)
+    allowed = _chooser.allowed_pupils(school, eligible) & school.measured
+    classes = _chooser.in_each_class(trial.gains, settings, school, allowed, random_state, n_jobs)
+    gains = np.concatenate(classes, axis=-1)
     start, end = gains[..., school.measured] * school.unit
     result = pd.DataFrame(trial.scenarios, columns=["strategy", "fraction"])
     result["gain_start"], result["gain_end"] = start.mean(axis=1), end.mean(axis=1)
@@ -110,12 +107,13 @@ def trace_strategies(
         ``strategy``, ``fraction``, ``day``, ``activity``, and ``gain`` over no programme.
     """
     school = prepare(network, pupils)
-    chooser = _chooser.make_chooser(model, school, boost)
-    trial, notes = _plan(school, chooser, strategies, fractions, n_random)
+    settings = _chooser.make_settings(model, school, boost)
+    trial, notes = _trial.plan(school, strategies, fractions, n_random)
     cells = len(school.classrooms) * (len(trial.scenarios) + 1) * (model.days + 1)
     checks.require_size("class-days over all scenarios", cells, MAX_CELLS)
-    totals = sum(_run(_totals, trial, school, eligible, random_state, n_jobs), np.zeros(1))
-    means = totals * school.unit / school.measured.sum()
+    allowed = _chooser.allowed_pupils(school, eligible) & school.measured
+    classes = _chooser.in_each_class(trial.totals, settings, school, allowed, random_state, n_jobs)
+    means = np.sum(classes, axis=0) * school.unit / school.measured.sum()
     result = pd.DataFrame(
         [(*scenario, day) for scenario in trial.scenarios for day in range(model.days + 1)],
         columns=["strategy", "fraction", "day"],
@@ -148,10 +146,11 @@ def who_gains(
     """
     school = prepare(network, pupils)
     school.require("activity", "The model")
-    chooser = _chooser.make_chooser(model, school, boost, noise)
+    settings = _chooser.make_settings(model, school, boost, noise)
     targeted = mark(targets, school.pupils.index, "targets")
-    classes = [(room, targeted[room.rows]) for room in school.classrooms]
-    gains = repeat(partial(_gain_of_list, chooser), classes, random_state=random_state)
+    gains = _chooser.in_each_class(
+        _trial.gain_from_all, settings, school, targeted, random_state, None
+    )
     gain, targeted = np.concatenate(gains)[school.measured], targeted[school.measured]
     parts = {"everyone": np.ones_like(targeted), "targets": targeted, "classmates": ~targeted}
     result = pd.DataFrame(
@@ -164,107 +163,6 @@ def who_gains(
     ).set_index("who")
     attach_report(result, school.notes)
     return result
-
-
-@dataclass(frozen=True)
-class _Trial:
-    chooser: _chooser.Chooser
-    scenarios: list[tuple[str, float]]
-    n_random: int
-
-    def target_sets(self, room: Classroom, allowed: np.ndarray, seed: int) -> list[np.ndarray]:
-        """Per scenario, rows of positions: one row, or one for each lottery."""
-        allowed = allowed & room.measured
-        return [
-            _chooser.random_sets(allowed, _chooser.quota(room.size, fraction), self.n_random, seed)
-            if strategy == "random"
-            else self.chooser.choose(room, allowed, strategy, fraction, seed)[None]
-            for strategy, fraction in self.scenarios
-        ]
-
-
-def _plan(
-    school: School,
-    chooser: _chooser.Chooser,
-    strategies: Sequence[str] | None,
-    fractions: Sequence[float],
-    n_random: int,
-) -> tuple[_Trial, list[str]]:
-    school.require("activity", "The model")
-    checks.require_whole("n_random", n_random, 1, 100_000)
-    largest = max(room.size for room in school.classrooms)
-    checks.require_size("lotteries times pupils in one class", n_random * largest, MAX_CELLS // 10)
-    notes = list(school.notes)
-    if strategies is None:
-        strategies = []
-        for name in _chooser.STRATEGIES:
-            try:
-                _chooser.check_strategy(school, name, 0)
-                strategies.append(name)
-            except InputError as reason:
-                notes.append(f"Not compared: {reason}")
-    names = [strategies] if isinstance(strategies, str) else strategies
-    scenarios = list(product(names, np.atleast_1d(fractions).tolist()))
-    if not scenarios:
-        raise InputError("Give at least one strategy and one fraction.")
-    for strategy, fraction in scenarios:
-        notes += _chooser.check_strategy(school, strategy, fraction)
-    return _Trial(chooser, scenarios, n_random), list(dict.fromkeys(notes))
-
-
-def _run(
-    task: Callable[..., np.ndarray],
-    trial: _Trial,
-    school: School,
-    eligible: Pupils | None,
-    random_state: Seed,
-    n_jobs: int | None,
-) -> list[np.ndarray]:
-    classes = _chooser.classes_with_allowed(school, eligible)
-    return repeat(
-        partial(task, trial), classes, random_state=random_state, n_jobs=n_jobs, label="Classes"
-    )
-
-
-def _gains(
-    trial: _Trial, item: tuple[Classroom, np.ndarray], rng: np.random.Generator
-) -> np.ndarray:
-    seed = _chooser.class_seed(rng)
-    return _judge(trial.chooser, item[0], trial.target_sets(*item, seed), seed)
-
-
-def _gain_of_list(
-    chooser: _chooser.Chooser, item: tuple[Classroom, np.ndarray], rng: np.random.Generator
-) -> np.ndarray:
-    room, targeted = item
-    return _judge(chooser, room, [np.flatnonzero(targeted)[None]], _chooser.class_seed(rng))[1, 0]
-
-
-def _judge(
-    chooser: _chooser.Chooser, room: Classroom, scenarios: list[np.ndarray], seed: int
-) -> np.ndarray:
-    """Each pupil's gain in one class: (first day, last day) x scenario x pupil."""
-    fresh = np.random.default_rng([seed, _chooser.FRESH])
-    versions = chooser.objective(room, fresh, FRESH_DRAWS).versions
-    untouched, gains = chooser.finish(room, versions), []
-    for sets in scenarios:
-        # Lotteries and versions are paired off in turn; every pair of them would cost far more.
-        runs = np.arange(max(len(versions), len(sets)))
-        version = runs % len(versions)
-        starts = versions[version] * lift(room, sets, chooser.boost)[runs % len(sets)]
-        finals = chooser.finish(room, starts)
-        gains.append(np.mean([starts - versions[version], finals - untouched[version]], axis=1))
-    return np.stack(gains, axis=1)
-
-
-def _totals(
-    trial: _Trial, item: tuple[Classroom, np.ndarray], rng: np.random.Generator
-) -> np.ndarray:
-    """One class's total activity: scenario x day, with no programme in the first row."""
-    room, chooser = item[0], trial.chooser
-    scenarios = [np.empty((1, 0), int), *trial.target_sets(*item, _chooser.class_seed(rng))]
-    starts = (room.activity * lift(room, sets, chooser.boost) for sets in scenarios)
-    return np.array([every_day(chooser.model, room, start).sum(axis=1) for start in starts])
 
 
 def _thirds(school: School) -> dict[str, np.ndarray]:

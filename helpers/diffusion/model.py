@@ -3,20 +3,13 @@
 import networkx as nx
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
 from helpers import InputError, checks
-from helpers.diffusion import _diffusion_kernels as kernels
-from helpers.diffusion._school import Classroom, prepare
+from helpers.diffusion._school import prepare
+from helpers.diffusion._simulation import CEILING, every_day
 from helpers.diffusion.checking import MAX_CELLS, MAX_DAYS, Pupils, mark
 from helpers.reports import attach_report, counted
-
-#: On the model's scale, where the mean is 1.53. A run that passes it has exploded.
-CEILING = 10.0
-#: With ordinal activity an influence can equal the threshold, or zero, exactly. Without a
-#: tolerance the order of a sum would then decide who moves.
-TOLERANCE = 1e-9
 
 
 class DiffusionModel(BaseEstimator):
@@ -87,7 +80,7 @@ class DiffusionModel(BaseEstimator):
         history = np.empty((len(ids), self.days + 1))
         for room in school.classrooms:
             start = room.activity * (1 + boost * targeted[room.rows])
-            days = every_day(self, room, start[None]).T
+            days = every_day(room, start[None], self.threshold, self.rate, self.days).T
             history[column[room.rows][room.measured]] = days[room.measured] * school.unit
         index = pd.RangeIndex(self.days + 1, name="day")
         result = pd.DataFrame(history.T, index=index, columns=ids, copy=False)
@@ -103,57 +96,3 @@ def check_settings(model: DiffusionModel, boost: float = 0.0) -> None:
     checks.require_between("rate", model.rate, 0, 1)
     checks.require_whole("days", model.days, 1, MAX_DAYS)
     checks.require_between("boost", boost, 0, 1)
-
-
-def lift(room: Classroom, sets: np.ndarray, boost: float) -> np.ndarray:
-    """What starting activity is multiplied by, set x pupil. Each set holds positions."""
-    factor = np.ones((len(sets), room.size))
-    factor[np.arange(len(sets))[:, None], sets] += boost
-    return factor
-
-
-def last_day(
-    room: Classroom, starts: np.ndarray, threshold: ArrayLike, rate: ArrayLike, days: int
-) -> np.ndarray:
-    """Final activity, scenario x pupil. The parameters are numbers, or one per scenario."""
-    thresholds, rates = _per_scenario(len(starts), threshold, rate)
-    starts = np.require(starts, float, ["C", "W"])
-    return kernels.last_day(*room.wiring, starts, thresholds, rates, int(days))
-
-
-def every_day(model: DiffusionModel, room: Classroom, starts: np.ndarray) -> np.ndarray:
-    """Activity averaged over the scenarios in ``starts``, day x pupil."""
-    thresholds, rates = _per_scenario(len(starts), model.threshold, model.rate)
-    history = kernels.every_day(*room.wiring, starts.T.copy(), thresholds, rates, int(model.days))
-    require_bounded(model, room, history[0], np.array([history.min(axis=0), history.max(axis=0)]))
-    return history
-
-
-def _per_scenario(
-    n_scenarios: int, threshold: ArrayLike, rate: ArrayLike
-) -> tuple[np.ndarray, np.ndarray]:
-    thresholds = np.maximum(np.full(n_scenarios, threshold, float) - TOLERANCE, TOLERANCE)
-    return thresholds, np.full(n_scenarios, rate, float)
-
-
-def exploded(room: Classroom, starts: np.ndarray, finals: np.ndarray) -> np.ndarray:
-    """Per scenario: has anyone been thrown far outside the range in which the class started?
-
-    Influence only moves pupils towards each other, so that takes steps that overshoot. They can
-    end in a collapse to nothing as well, because (1 + rate)(1 - rate) is less than 1.
-    """
-    starts, finals = starts[..., room.measured], finals[..., room.measured]
-    highest = np.maximum(CEILING, 2 * starts.max(axis=-1, initial=0))
-    lowest = starts.min(axis=-1, initial=CEILING) / 2
-    return ~((finals <= highest[..., None]) & (finals >= lowest[..., None])).all(axis=-1)
-
-
-def require_bounded(
-    model: DiffusionModel, room: Classroom, starts: np.ndarray, finals: np.ndarray
-) -> None:
-    if exploded(room, starts, finals).any():
-        raise InputError(
-            f"Activity explodes in class {str(room.name)!r} with threshold={model.threshold:g} and "
-            f"rate={model.rate:g}: a day's step is so large that friends keep overtaking each "
-            "other, upwards or down to nothing. Lower the rate or raise the threshold."
-        )

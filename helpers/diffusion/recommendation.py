@@ -9,13 +9,13 @@ import pandas as pd
 from helpers import checks
 from helpers.diffusion import _chooser, _search
 from helpers.diffusion._rules import ranking
-from helpers.diffusion._school import DECIMALS, Classroom, School, by_class, prepare
+from helpers.diffusion._school import DECIMALS, School, by_class, prepare
 from helpers.diffusion._scoring import TooFewPupils
 from helpers.diffusion.calibration import Calibration, calibrate
 from helpers.diffusion.checking import Pupils
 from helpers.diffusion.model import DiffusionModel, check_settings
 from helpers.diffusion.networks import pupils_of
-from helpers.repeat import Seed, repeat
+from helpers.repeat import Seed
 from helpers.reports import attach_report
 
 #: Versions of the true activity and parameters that the search averages over.
@@ -92,19 +92,15 @@ def recommend(
     check_settings(DiffusionModel(days=days), boost)
     pupils = pupils_of(network) if pupils is None else pupils
     school = prepare(network, pupils)
-    classes = _chooser.classes_with_allowed(school, eligible)
+    allowed = _chooser.allowed_pupils(school, eligible)
     fit, why, notes = _test_model(network, pupils, school, followup, days)
-    chooser = None
-    if fit is not None:
+    if fit is None:
+        settings = _chooser.make_settings(DiffusionModel(days=days), school, boost)
+    else:
         noise = min(fit.noise, 1.0)
-        chooser = _chooser.make_chooser(fit.model, school, boost, noise, DRAWS, fit.plausible)
-    lists = repeat(
-        partial(_list_class, chooser, why, fraction, n_reserves),
-        classes,
-        random_state=random_state,
-        n_jobs=n_jobs,
-        label="Classes",
-    )
+        settings = _chooser.make_settings(fit.model, school, boost, noise, DRAWS, fit.plausible)
+    task = partial(_list_class, why, fraction, n_reserves)
+    lists = _chooser.in_each_class(task, settings, school, allowed, random_state, n_jobs)
     listed = pd.DataFrame(
         [row for rows in lists for row in rows], columns=["row", "reserve", "stability", "reason"]
     ).astype({"row": int, "reserve": bool, "stability": float, "reason": str})
@@ -140,29 +136,25 @@ def _test_model(
 
 
 def _list_class(
-    chooser: _chooser.Chooser | None,
-    why: str,
-    fraction: float,
-    n_reserves: int,
-    item: tuple[Classroom, np.ndarray],
-    rng: np.random.Generator,
+    why: str, fraction: float, n_reserves: int, chooser: _chooser.Chooser
 ) -> list[tuple[int, bool, float, str]]:
-    room, allowed = item
+    """``why`` is the reason not to use the model, if there is one."""
+    room = chooser.room
     count = _chooser.quota(room.size, fraction)
     if count == 0:
         return []
-    if chooser and room.size > MAX_CLASS_FOR_MODEL:
-        chooser, why = None, "the class is too large to search"
-    elif chooser and (allowed & room.measured).sum() <= count:
-        chooser, why = None, "the class has too few measured pupils to choose among"
-    if chooser:
-        targets, others, stability = _by_model(chooser, room, allowed, fraction, rng)
+    if not why and room.size > MAX_CLASS_FOR_MODEL:
+        why = "the class is too large to search"
+    elif not why and len(chooser.pool) <= count:
+        why = "the class has too few measured pupils to choose among"
+    if not why:
+        targets, others, stability = _by_model(chooser, fraction)
         reasons = (
             "In the set with the highest expected gain; the follow-up supports the model.",
             "Next best under the model if a target declines.",
         )
     else:
-        targets, others, stability = _by_nominations(room, allowed, count, rng)
+        targets, others, stability = _by_nominations(chooser, count)
         reasons = (f"Among the most nominated; {why}.", f"Next most nominated; {why}.")
     unnamed = room.received() == 0
     return [
@@ -170,36 +162,27 @@ def _list_class(
             room.rows.start + pupil,
             reserve,
             stability[pupil],
-            _FILLER if unnamed[pupil] and not chooser else reasons[reserve],
+            _FILLER if unnamed[pupil] and why else reasons[reserve],
         )
         for reserve, listed in ((False, targets), (True, others[:n_reserves]))
         for pupil in listed
     ]
 
 
-def _by_model(
-    chooser: _chooser.Chooser,
-    room: Classroom,
-    allowed: np.ndarray,
-    fraction: float,
-    rng: np.random.Generator,
-) -> _Listing:
-    targets = chooser.choose(room, allowed, "optimal", fraction, _chooser.class_seed(rng))
-    pool = np.flatnonzero(allowed & room.measured)
-    others = ranking(_search.substitutes(chooser.objective(room, rng), pool, targets), allowed)
-    again = []
-    for _ in range(REDRAWS):
-        objective = chooser.objective(room, rng, n_draws=1)
-        # Starting from scratch, since a climb from the targets would flatter them.
-        again.append(_search.climb(objective, pool, _search.greedy(objective, pool, len(targets))))
-    stability = np.bincount(np.concatenate(again), minlength=room.size) / REDRAWS
+def _by_model(chooser: _chooser.Chooser, fraction: float) -> _Listing:
+    targets, pool = chooser.choose("optimal", fraction), chooser.pool
+    as_reserves = _search.substitutes(chooser.drawn(_chooser.RESERVES, DRAWS), pool, targets)
+    others = ranking(as_reserves, chooser.allowed)
+    redrawn = chooser.drawn(_chooser.REPEATS, REDRAWS).apart()
+    # Starting from scratch, since a climb from the targets would flatter them.
+    again = _search.climb(redrawn, pool, _search.greedy(redrawn, pool, len(targets)))
+    stability = np.bincount(again.ravel(), minlength=chooser.room.size) / len(again)
     return targets[np.argsort(-stability[targets], kind="stable")], others, stability
 
 
-def _by_nominations(
-    room: Classroom, allowed: np.ndarray, count: int, rng: np.random.Generator
-) -> _Listing:
-    pool = np.flatnonzero(allowed)
+def _by_nominations(chooser: _chooser.Chooser, count: int) -> _Listing:
+    room, pool = chooser.room, np.flatnonzero(chooser.allowed)
+    rng = chooser.stream(_chooser.REPEATS)
     received = room.received()[pool].round(DECIMALS)
     order = pool[np.lexsort((-room.activity[pool].round(DECIMALS), -received))]
     voices = rng.multinomial(room.size, np.full(room.size, 1 / room.size), RESAMPLES)

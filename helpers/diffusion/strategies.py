@@ -8,10 +8,10 @@ import pandas as pd
 
 from helpers import checks
 from helpers.diffusion import _chooser
-from helpers.diffusion._school import Classroom, by_class, prepare
+from helpers.diffusion._school import by_class, prepare
 from helpers.diffusion.checking import Pupils, check_pupils
 from helpers.diffusion.model import DiffusionModel
-from helpers.repeat import Seed, repeat
+from helpers.repeat import Seed
 from helpers.reports import attach_report
 
 #: The names that :func:`select_targets` accepts.
@@ -109,26 +109,12 @@ def select_targets(
     """
     school = prepare(network, pupils)
     notes = _chooser.check_strategy(school, strategy, fraction)
-    chooser = _chooser.make_chooser(model, school, boost, noise, n_draws, parameters)
-    chosen = repeat(
-        partial(_select, chooser, strategy, fraction),
-        _chooser.classes_with_allowed(school, eligible),
-        random_state=random_state,
-        n_jobs=n_jobs,
-        label="Classes" if strategy in _chooser.SEARCHES else None,
-    )
+    settings = _chooser.make_settings(model, school, boost, noise, n_draws, parameters)
+    allowed = _chooser.allowed_pupils(school, eligible)
+    task = partial(_chooser.Chooser.choose, strategy=strategy, fraction=fraction)
+    chosen = _chooser.in_each_class(task, settings, school, allowed, random_state, n_jobs)
     rows = [room.rows.start + own for room, own in zip(school.classrooms, chosen, strict=True)]
     targets = by_class(school.pupils.iloc[np.concatenate(rows)].reset_index()[["group", "pupil"]])
     notes += _chooser.shortfall(school, fraction, [len(own) for own in chosen])
     attach_report(targets, school.notes + notes)
     return targets
-
-
-def _select(
-    chooser: _chooser.Chooser,
-    strategy: str,
-    fraction: float,
-    item: tuple[Classroom, np.ndarray],
-    rng: np.random.Generator,
-) -> np.ndarray:
-    return chooser.choose(*item, strategy, fraction, _chooser.class_seed(rng))

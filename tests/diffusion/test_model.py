@@ -8,7 +8,7 @@ from sklearn.base import clone
 
 from helpers import InputError, diffusion, report
 from helpers.diffusion._school import prepare
-from helpers.diffusion.model import last_day
+from helpers.diffusion._simulation import last_day
 from tests.diffusion.oracles import literal_run, random_school
 
 
