@@ -1,22 +1,78 @@
-"""The one loop of the background regression that NumPy cannot do in proportion to the data."""
+"""The background regression's loops over the trials, which are sorted by routine and date."""
+
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
+from numpy.typing import NDArray
 
-from helpers.cascades.checking import Floats, Ints
+from helpers.cascades.checking import Bools, Floats, Ints
+
+#: The intercept, yesterday, the week before and the number of senders.
+N_SLOPES = 4
+
+
+class Trials(NamedTuple):
+    first: Ints  # by routine
+    date: NDArray[np.uint32]
+    x: Floats
+    success: Bools
 
 
 @njit(cache=True)
-def dates_through_routines(first_trial: Ints, date: Ints, weight: Floats, n_dates: int) -> Floats:
-    """Add up, for each two dates, the products of their weights in the routines that have both.
+def add_up_trials(
+    trials: Trials,
+    miss: Floats,
+    routine_terms: Floats,
+    date_terms: Floats,
+    slopes: Floats,
+    background: Floats,
+    information: Floats,
+) -> tuple[float, Floats]:
+    """Return the log-likelihood, and the sums for a step of Fisher scoring.
 
-    Trials are sorted by routine and then by date. Only the upper triangle is filled.
+    The sums have a row for each routine, date and slope. Their columns are the information
+    shared with each slope, and then the score. Fills `background` and `information` by trial.
+    """
+    first_date = len(routine_terms)
+    first_slope = first_date + len(date_terms)
+    sums = np.zeros((first_slope + N_SLOPES, N_SLOPES + 1))
+    log_likelihood, product = 0.0, 1.0
+    for routine in range(len(routine_terms)):
+        for i in range(trials.first[routine], trials.first[routine + 1]):
+            logit = routine_terms[routine] + date_terms[trials.date[i]]
+            for j in range(N_SLOPES):
+                logit += trials.x[i, j] * slopes[j]
+            background[i] = 1 / (1 + np.exp(-min(max(logit, -30.0), 30.0)))
+            failure = (1 - background[i]) * miss[i]
+            ratio = background[i] / (1 - failure)
+            information[i] = failure * background[i] * ratio
+            residual = trials.success[i] - (1 - failure)
+            product *= max(1 - abs(residual), 1e-100)
+            if product < 1e-200:
+                log_likelihood, product = log_likelihood + np.log(product), 1.0
+            for j in range(N_SLOPES + 1):
+                value = information[i] * trials.x[i, j] if j < N_SLOPES else residual * ratio
+                sums[routine, j] += value
+                sums[first_date + trials.date[i], j] += value
+                for k in range(N_SLOPES):
+                    sums[first_slope + k, j] += value * trials.x[i, k]
+    return log_likelihood + np.log(product), sums
+
+
+@njit(cache=True)
+def dates_through_routines(
+    trials: Trials, information: Floats, inverse: Floats, n_dates: int
+) -> Floats:
+    """Add up, for each two dates, the information that they share through a routine.
+
+    Only the upper triangle is filled.
     """
     total = np.zeros((n_dates, n_dates))
-    for routine in range(len(first_trial) - 1):
-        stop = first_trial[routine + 1]
-        for i in range(first_trial[routine], stop):
-            row, own = total[date[i]], weight[i]
+    for routine in range(len(inverse)):
+        stop = np.uint64(trials.first[routine + 1])
+        for i in range(np.uint64(trials.first[routine]), stop):
+            row, own = trials.date[i], information[i] * inverse[routine]
             for j in range(i, stop):
-                row[date[j]] += own * weight[j]
+                total[row, trials.date[j]] += own * information[j]
     return total

@@ -5,55 +5,69 @@ between each two communities. Only linked communities are stored, and a merge up
 of just those candidates that it touches.
 """
 
+from heapq import heappop, heappush
 from math import log
 
 import numpy as np
 
 from helpers.cascades.checking import Floats, Ints
 
-Cell = tuple[float, float]
+#: The credit, the tries and the log-likelihood of one pair of communities.
+Cell = tuple[float, float, float]
 Links = dict[int, Cell]
-_EMPTY = (0.0, 0.0)
-_TIE = 1e-7
+_EMPTY = (0.0, 0.0, 0.0)
+# Costs that agree to this many decimals are a tie, on every processor.
+_DECIMALS = 6
 
 
-def _fit(credit: float, tries: float) -> float:
-    """The log-likelihood of one pair of communities at its best probability (Eqs. 6 and 7)."""
-    share = credit / tries if tries else 0.0
-    return credit * log(share) + (tries - credit) * log(1 - share) if 0 < share < 1 else 0.0
+def _cell(credit: float, tries: float) -> Cell:
+    """Add the log-likelihood at the best probability (Eqs. 6 and 7)."""
+    share = credit / tries
+    fit = credit * log(share) + (tries - credit) * log(1 - share) if 0 < share < 1 else 0.0
+    return credit, tries, fit
 
 
-def _sum(first: Cell, second: Cell) -> Cell:
-    return first[0] + second[0], first[1] + second[1]
+def _pooled(first: Cell, second: Cell) -> Cell:
+    if first is _EMPTY or second is _EMPTY:
+        return second if first is _EMPTY else first
+    return _cell(first[0] + second[0], first[1] + second[1])
 
 
 def _pooling_cost(first: Cell, second: Cell) -> float:
-    if not first[1] or not second[1]:
-        return 0.0
-    return _fit(*first) + _fit(*second) - _fit(*_sum(first, second))
+    return first[2] + second[2] - _pooled(first, second)[2]
 
 
 def _merge_cost(sent: list[Links], received: list[Links], a: int, b: int) -> float:
     cost = 0.0
     for links in (sent, received):
-        for other in links[a].keys() & links[b].keys() - {a, b}:
+        for other in (links[a].keys() & links[b].keys()) - {a, b}:
             cost += _pooling_cost(links[a][other], links[b][other])
     inside = _EMPTY
     for source, target in [(a, a), (a, b), (b, a), (b, b)]:
         cell = sent[source].get(target, _EMPTY)
-        cost += _pooling_cost(inside, cell)
-        inside = _sum(inside, cell)
-    return cost
+        cost, inside = cost + cell[2], _pooled(inside, cell)
+    return cost - inside[2]
 
 
-def _join(links: list[Links], reverse: list[Links], a: int, b: int, merged: int) -> None:
-    """Add the rows of `a` and `b` into the row of `merged`."""
-    for child in (a, b):
-        for other, cell in links[child].items():
-            del reverse[other][child]
-            total = _sum(links[merged].get(other, _EMPTY), cell)
-            links[merged][other] = reverse[other][merged] = total
-        links[child] = {}
+def _change_in_cost(of_a: Links, of_b: Links, c: int, d: int) -> float:
+    """How much more it costs to merge `c` and `d`, once `a` and `b` are one."""
+    ac, ad, bc, bd = (
+        of_a.get(c, _EMPTY),
+        of_a.get(d, _EMPTY),
+        of_b.get(c, _EMPTY),
+        of_b.get(d, _EMPTY),
+    )
+    after = _pooling_cost(_pooled(ac, bc), _pooled(ad, bd))
+    return after - _pooling_cost(ac, ad) - _pooling_cost(bc, bd)
+
+
+def _join(links: list[Links], reverse: list[Links], kept: int, gone: int) -> None:
+    """Add the row of `gone` into the row of `kept`."""
+    row = links[kept]
+    for other, cell in links[gone].items():
+        del reverse[other][gone]
+        row[other] = reverse[other][kept] = _pooled(row.get(other, _EMPTY), cell)
+    links[gone] = {}
 
 
 def greedy_merges(
@@ -61,43 +75,54 @@ def greedy_merges(
 ) -> tuple[Ints, Floats]:
     """Return the rows of `pairs` in the order of merging, and the log-likelihood of each cut."""
     n = len(pairs) + 1
-    sent: list[Links] = [{} for _ in range(2 * n - 1)]
-    received: list[Links] = [{} for _ in range(2 * n - 1)]
-    cells = list(zip(credit.tolist(), tries.tolist(), strict=True))
+    sent: list[Links] = [{} for _ in range(n)]
+    received: list[Links] = [{} for _ in range(n)]
+    cells = list(map(_cell, credit.tolist(), tries.tolist()))
     for v, u, cell in zip(source.tolist(), target.tolist(), cells, strict=True):
         sent[v][u] = received[u][v] = cell
     children = pairs.tolist()
     row_of = {child: row for row, pair in enumerate(children) for child in pair}
-    exists = [True] * n + [False] * (n - 1)
-    cost = np.full(len(pairs), np.inf)
+    # A merged community takes over the links of its better-linked child, so only the other
+    # child's are moved. `slot` says where each node's links are, and `offers` whom it can join.
+    slot = dict(enumerate(range(n)))
+    offers: dict[int, tuple[int, int]] = {}
+    cost: dict[int, float] = {}
+    queue: list[tuple[float, int]] = []
+
+    def set_cost(row: int, value: float) -> None:
+        cost[row] = value
+        heappush(queue, (round(value, _DECIMALS), row))
 
     def offer(row: int) -> None:
-        a, b = children[row]
-        if exists[a] and exists[b]:
-            cost[row] = _merge_cost(sent, received, a, b)
+        if all(child in slot for child in children[row]):
+            a, b = (slot[child] for child in children[row])
+            offers[a], offers[b] = (row, b), (row, a)
+            set_cost(row, _merge_cost(sent, received, a, b))
 
     for row in range(len(pairs)):
         offer(row)
-    order, fits = [], [sum(_fit(*cell) for cell in cells)]
-    for _ in range(len(pairs)):
-        row = int(np.argmax(cost <= cost.min() + _TIE))
+    order, fits = [], [sum(cell[2] for cell in cells)]
+    while queue:
+        price, row = heappop(queue)
+        if row not in cost or price != round(cost[row], _DECIMALS):
+            continue
         order.append(row)
-        fits.append(fits[-1] - cost[row])
-        cost[row] = np.inf
-        (a, b), merged = children[row], n + row
+        fits.append(fits[-1] - cost.pop(row))
+        slots = (slot[child] for child in children[row])
+        gone, kept = sorted(slots, key=lambda each: len(sent[each]) + len(received[each]))
+        del offers[gone], offers[kept]
         for links in (sent, received):
-            for touched in {row_of[other] for other in links[a].keys() | links[b].keys()}:
-                if cost[touched] < np.inf:
-                    c, d = children[touched]
-                    ac, ad = links[a].get(c, _EMPTY), links[a].get(d, _EMPTY)
-                    bc, bd = links[b].get(c, _EMPTY), links[b].get(d, _EMPTY)
-                    before = _pooling_cost(ac, ad) + _pooling_cost(bc, bd)
-                    cost[touched] += _pooling_cost(_sum(ac, bc), _sum(ad, bd)) - before
-        _join(sent, received, a, b, merged)
-        _join(received, sent, a, b, merged)
-        exists[merged] = True
-        if merged in row_of:
-            offer(row_of[merged])
+            for touched, (c, d) in {
+                offers[c][0]: (c, offers[c][1]) for c in links[gone] if c in offers
+            }.items():
+                if c in links[kept] or d in links[kept]:
+                    change = _change_in_cost(links[gone], links[kept], c, d)
+                    set_cost(touched, cost[touched] + change)
+        _join(sent, received, kept, gone)
+        _join(received, sent, kept, gone)
+        slot[n + row] = kept
+        if n + row in row_of:
+            offer(row_of[n + row])
     return np.array(order, dtype=np.int64), np.array(fits)
 
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaln
 
-from helpers.cascades._gibbs_kernels import Layout, sweep
+from helpers.cascades._gibbs_kernels import Layout, move_influence, move_people
+from helpers.cascades._indexing import first_of_each
 from helpers.cascades.checking import Floats, Ints
 from helpers.cascades.exposures import Exposures
 
@@ -56,27 +57,28 @@ class Sampler:
     """The exposures, laid out for the kernels, and the background of each activation."""
 
     def __init__(self, seen: Exposures, background: Floats) -> None:
-        everyone = np.arange(len(seen.people) + 1)
-        receiver = seen.target[seen.arc[seen.start[:-1]]]
-        self._order = np.argsort(receiver, kind="stable")
-        activation = np.argsort(self._order)[seen.activation]
-        parent = seen.source[seen.arc][np.argsort(activation, kind="stable")]
-        activation, receiver = np.sort(activation), receiver[self._order]
+        n = len(seen.people)
+        self._order, first_received, start, arc = seen.by_receiver
+        parent, receiver = seen.source[arc], seen.target[arc]
+        activation = np.repeat(np.arange(seen.n_activations), np.diff(start))
         by_parent = np.argsort(parent, kind="stable")
         failed = np.flatnonzero(seen.failures)
         ends = np.concatenate([seen.target[failed], seen.source[failed]])
         by_end = np.argsort(ends, kind="stable")
+        positions = {
+            "first_received": first_received,
+            "first_parent": start[first_received],
+            "parent": parent,
+            "activation": activation,
+            "first_sent": first_of_each(parent, n),
+            "sent": activation[by_parent],
+            "sent_to": receiver[by_parent],
+            "first_failure": first_of_each(ends, n),
+            "partner": np.concatenate([seen.source[failed], seen.target[failed]])[by_end],
+            "outgoing": np.repeat([0, 1], len(failed))[by_end],
+        }
         self._layout = Layout(
-            first_received=np.searchsorted(receiver, everyone),
-            receiver=receiver,
-            first_parent=np.searchsorted(activation, np.arange(len(receiver) + 1)),
-            parent=parent,
-            first_sent=np.searchsorted(parent[by_parent], everyone),
-            sent=activation[by_parent],
-            sent_to=receiver[activation[by_parent]],
-            first_failure=np.searchsorted(ends[by_end], everyone),
-            partner=np.concatenate([seen.source[failed], seen.target[failed]])[by_end],
-            outgoing=np.repeat([0, 1], len(failed))[by_end],
+            **{name: values.astype(np.uint32) for name, values in positions.items()},
             failures=np.tile(seen.failures[failed], 2)[by_end].astype(float),
         )
         self.n_people = len(seen.people)
@@ -89,26 +91,29 @@ class Sampler:
 
     def run(self, state: State, burn_in: int, n_draws: int, rng: np.random.Generator) -> Chain:
         """Sweep from `state`, and keep the last `n_draws` sweeps."""
-        block, stay = state[0].copy(), 1 - np.clip(state[1], 1e-6, 1 - 1e-6)
+        block, stay = state[0].astype(np.uint32), 1 - np.clip(state[1], 1e-6, 1 - 1e-6)
         n_blocks = len(stay)
         membership = np.zeros((self.n_people, n_blocks))
         draws, fit = np.empty((n_draws, n_blocks, n_blocks)), np.empty(n_draws)
-        entropies = np.empty(n_draws)
+        entropies, miss = np.empty(n_draws), np.empty(len(self._quiet))
+        sizes = np.empty((n_draws, n_blocks))
         for i in range(-burn_in, n_draws):
             if i == 0:
                 membership[:] = 0
             # Long steps find the mode, and short ones explore it at less cost.
             reach = np.inf if i < 0 else 8.0
-            log_likelihood, entropy = sweep(
-                self._layout, self._quiet, block, stay, reach, membership, rng
-            )
+            uniform = rng.random(self.n_people)
+            entropy = move_people(self._layout, self._quiet, block, stay, miss, membership, uniform)
+            log_likelihood = move_influence(self._layout, block, stay, miss, reach, rng)
             if i >= 0:
                 draws[i], entropies[i] = 1 - stay, entropy
-                fit[i] = log_likelihood + entropy + _log_prior(block, n_blocks)
-        return Chain(block, membership / n_draws, draws, fit, float(entropies.mean()))
+                fit[i], sizes[i] = log_likelihood, np.bincount(block, minlength=n_blocks)
+        fit += entropies + _log_prior(sizes)
+        return Chain(
+            block.astype(np.int64), membership / n_draws, draws, fit, float(entropies.mean())
+        )
 
 
-def _log_prior(block: Ints, n_blocks: int) -> float:
-    """The chance of these blocks when all sets of block shares are equally likely."""
-    sizes = np.bincount(block, minlength=n_blocks)
-    return gammaln(n_blocks) + gammaln(sizes + 1).sum() - gammaln(len(block) + n_blocks)
+def _log_prior(sizes: Floats) -> Floats:
+    """The chance of blocks of each row's sizes, when all sets of shares are equally likely."""
+    return gammaln(sizes.shape[1]) + gammaln(sizes + 1).sum(1) - gammaln((sizes + 1).sum(1))

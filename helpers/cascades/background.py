@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import linalg
-from scipy.special import expit
+from scipy import linalg, sparse
+from scipy.special import expit, logit
 
-from helpers.cascades._background_kernels import dates_through_routines
-from helpers.cascades.checking import Floats
+from helpers.cascades._background_kernels import (
+    N_SLOPES,
+    Trials,
+    add_up_trials,
+    dates_through_routines,
+)
+from helpers.cascades._indexing import first_of_each, places
+from helpers.cascades.checking import Floats, Ints
 from helpers.cascades.message_log import MessageExposures
 
 RIDGE = 0.1
@@ -70,51 +75,77 @@ class BackgroundRegression:
     """
 
     def __init__(self, seen: MessageExposures, message_term: bool = False) -> None:
-        days = seen.days
+        days, routine = seen.days, _routine(seen.days)
         self._people = seen.people
-        self._success = days["success"].to_numpy()
-        self._routine = _routine(days)
-        self._date, self._dates = pd.factorize(days["day"].to_numpy(), sort=True)
-        self._x = _measures(days)
-        if message_term:
-            self._x = np.column_stack([self._x, np.minimum(days["senders"], _MOST_SENDERS)])
         self._n_routines = len(seen.people) * _WEEK
-        self._by_routine = np.argsort(self._routine, kind="stable")
-        self._first_trial = np.append(0, np.cumsum(self._per_routine(None)))
-        self._weights = np.zeros(self._n_routines + len(self._dates) + self._x.shape[1])
+        self._order = np.argsort(routine, kind="stable")
+        self._place = places(self._order)
+        date, self._dates = pd.factorize(days["day"].to_numpy(), sort=True)
+        senders = message_term * np.minimum(days["senders"], _MOST_SENDERS)
+        x = np.ones((len(days), N_SLOPES))
+        for j, column in enumerate([days["yesterday"], days["week_before"], senders], start=1):
+            x[:, j] = column.to_numpy()[self._order]
+        self._trials = Trials(
+            first=first_of_each(routine, self._n_routines),
+            date=date.astype(np.uint32)[self._order],
+            x=x,
+            success=days["success"].to_numpy()[self._order],
+        )
+        self._weights = np.zeros(self._n_routines + len(self._dates) + N_SLOPES)
+        self._background, self._information = np.empty((2, len(days)))
 
     def fit(self, miss: Floats | float = 1.0) -> BackgroundRegression:
         """Run Fisher scoring, from the last solution if there is one."""
-        loss, background, chance = self._evaluate(self._weights, miss)
+        miss = np.broadcast_to(miss, len(self._order))[self._order]
+        loss, sums = self._evaluate(self._weights, miss)
         for _ in range(100):
-            ratio = background / chance
-            step = self._newton_step(
-                score=(self._success - chance) * ratio,
-                information=(1 - chance) * background * ratio,
-            )
+            self._hessian = _Hessian(self._trials, self._information, sums[:, :-1])
+            step = self._hessian.solve(sums[:, -1:] - RIDGE * self._weights[:, None])[:, 0]
             # A full step can overshoot where a routine has only successes or only failures.
             for _ in range(30):
-                new_loss, background, chance = self._evaluate(self._weights + step, miss)
+                new_loss, sums = self._evaluate(self._weights + step, miss)
                 if new_loss <= loss + 1e-9:
                     break
                 step /= 2
             self._weights += step
             gain, loss = loss - new_loss, new_loss
-            if gain < 1e-7 * len(chance):
+            if gain < 1e-7 * len(miss):
                 break
-        self.chance_without_messages = expit(self._logit(self._weights, n_slopes=3))
         return self
+
+    def chance_without_messages(self, trials: Ints) -> Floats:
+        """Return the background of some trials."""
+        at = self._place[trials]
+        return expit(logit(self._background[at]) - self._weights[-1] * self._trials.x[at, -1])
 
     @property
     def message_z(self) -> float:
-        """The Wald statistic of the last predictor."""
-        return float(self._weights[-1] * self._last_precision)
+        """The Wald statistic of the number of senders."""
+        # The last pivot of a Cholesky factor is one over the last coefficient's standard error.
+        return float(self._weights[-1] * self._hessian.factor[0][-1, -1])
 
-    def without_message_term(self) -> BackgroundRegression:
-        """Return a copy without the last predictor, which starts from this solution."""
-        other = copy(self)
-        other._x, other._weights = self._x[:, :-1], self._weights[:-1].copy()
-        return other
+    def drop_message_term(self) -> None:
+        """Leave the senders out of the next fit."""
+        self._trials.x[:, -1] = self._weights[-1] = 0.0
+
+    def information(self, effects: sparse.csr_array) -> tuple[Floats, Floats]:
+        """Return the Fisher information on further parameters, and what the background takes.
+
+        `effects` has a row for each trial, with the slope of log(miss) in each parameter. The
+        first matrix holds if the background is known. The second is the part of it that is lost
+        because other backgrounds would explain the same trials.
+        """
+        effects = effects[self._order]
+        cross = sparse.diags_array(self._information / self._background) @ effects
+        known = effects.T @ (sparse.diags_array(1 / self._background) @ cross)
+        each = np.arange(len(self._order))
+        ones = np.ones(len(each))
+        by_routine = sparse.csr_array((ones, each, self._trials.first))
+        by_date = sparse.csr_array((ones, (self._trials.date, each)))
+        shared = np.vstack(
+            [(by_routine @ cross).toarray(), (by_date @ cross).toarray(), self._trials.x.T @ cross]
+        )
+        return known.toarray(), shared.T @ self._hessian.solve(shared)
 
     def result(self) -> Background:
         """Label the terms."""
@@ -126,57 +157,41 @@ class BackgroundRegression:
         )
 
     def _split(self, weights: Floats) -> list[Floats]:
-        return np.split(weights, [self._n_routines, self._n_routines + len(self._dates)])
+        return np.split(weights, [self._n_routines, -N_SLOPES])
 
-    def _per_routine(self, values: Floats | None) -> np.ndarray:
-        return np.bincount(self._routine, values, self._n_routines)
-
-    def _per_date(self, values: Floats) -> np.ndarray:
-        return np.bincount(self._date, values, len(self._dates))
-
-    def _logit(self, weights: Floats, n_slopes: int | None = None) -> Floats:
+    def _evaluate(self, weights: Floats, miss: Floats) -> tuple[float, Floats]:
         routine, dates, slopes = self._split(weights)
-        return (
-            routine[self._routine] + dates[self._date] + self._x[:, :n_slopes] @ slopes[:n_slopes]
+        fit, sums = add_up_trials(
+            self._trials, miss, routine, dates, slopes, self._background, self._information
         )
+        return RIDGE / 2 * float(weights @ weights) - fit, sums
 
-    def _evaluate(self, weights: Floats, miss: Floats | float) -> tuple[float, Floats, Floats]:
-        background = expit(np.clip(self._logit(weights), -30, 30))
-        failure = (1 - background) * miss
-        observed = np.where(self._success, 1 - failure, failure)
-        return RIDGE / 2 * weights @ weights - np.log(observed).sum(), background, 1 - failure
 
-    def _newton_step(self, score: Floats, information: Floats) -> Floats:
-        gradient = np.concatenate(
-            [self._per_routine(score), self._per_date(score), score @ self._x]
+class _Hessian:
+    """The regression's information, with the routines eliminated (a Schur complement)."""
+
+    def __init__(self, trials: Trials, information: Floats, with_slopes: Floats) -> None:
+        routines, dates, slopes = np.split(with_slopes, [len(trials.first) - 1, -N_SLOPES])
+        # The first slope is the intercept, so its column holds each term's own information.
+        self._inverse = 1 / (routines[:, :1] + RIDGE)
+        self._with_slopes = routines
+        self._with_dates = sparse.csr_array(
+            (information.copy(), trials.date, trials.first), shape=(len(routines), len(dates))
         )
-        gradient -= RIDGE * self._weights
-        own, shared = gradient[: self._n_routines], gradient[self._n_routines :]
+        through = dates_through_routines(trials, information, self._inverse[:, 0], len(dates))
+        # Cholesky reads only the upper triangle.
+        rest = np.diag(np.append(dates[:, 0], np.zeros(N_SLOPES)) + RIDGE)
+        rest[:-N_SLOPES, :-N_SLOPES] -= through
+        rest[:, -N_SLOPES:] += np.vstack([dates, slopes]) - self._passed_on(routines)
+        self.factor = linalg.cho_factor(rest)
 
-        # Eliminate the routines (a Schur complement). Cholesky reads only the upper triangle.
-        inverse = 1 / (self._per_routine(information) + RIDGE)
-        share = information * inverse[self._routine]
-        routine_x = np.column_stack([self._per_routine(information * x) for x in self._x.T])
-        centred = information[:, None] * (self._x - (inverse[:, None] * routine_x)[self._routine])
-        n_dates = len(self._dates)
-        hessian = RIDGE * np.eye(len(shared))
-        hessian[:n_dates, :n_dates] += np.diag(
-            self._per_date(information)
-        ) - dates_through_routines(
-            self._first_trial,
-            self._date[self._by_routine],
-            np.sqrt(information * share)[self._by_routine],
-            n_dates,
-        )
-        hessian[:n_dates, n_dates:] += np.column_stack([self._per_date(x) for x in centred.T])
-        hessian[n_dates:, n_dates:] += self._x.T @ centred
-        passed_on = np.append(
-            self._per_date(share * own[self._routine]), (inverse * own) @ routine_x
-        )
+    def _passed_on(self, by_routine: Floats) -> Floats:
+        scaled = self._inverse * by_routine
+        return np.vstack([self._with_dates.T @ scaled, self._with_slopes.T @ scaled])
 
-        factor = linalg.cho_factor(hessian)
-        # The last pivot of a Cholesky factor is one over the last coefficient's standard error.
-        self._last_precision = factor[0][-1, -1]
-        step = linalg.cho_solve(factor, shared - passed_on)
-        taken = self._per_routine(information * step[self._date]) + routine_x @ step[n_dates:]
-        return np.append(inverse * (own - taken), step)
+    def solve(self, columns: Floats) -> Floats:
+        """Multiply by the inverse. The rows are the routines, the dates and the slopes."""
+        own, shared = np.split(columns, [len(self._inverse)])
+        rest = linalg.cho_solve(self.factor, shared - self._passed_on(own))
+        taken = self._with_dates @ rest[:-N_SLOPES] + self._with_slopes @ rest[-N_SLOPES:]
+        return np.vstack([self._inverse * (own - taken), rest])

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from itertools import chain
+from functools import cached_property
 from typing import NamedTuple
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 
 from helpers import checks, ordering
-from helpers.cascades._cascade_kernels import active_pairs
+from helpers.cascades._cascade_kernels import active_pairs, count_resisted
+from helpers.cascades._indexing import first_of_each, group_starts, places
+from helpers.cascades._network import Network, distinct_arcs, numbered_arcs
 from helpers.cascades.checking import (
-    MAX_PEOPLE,
     MAX_ROWS,
     Bools,
     Floats,
@@ -22,9 +22,12 @@ from helpers.cascades.checking import (
     require_shared_ids,
     require_table,
 )
-from helpers.cascades.exposures import Exposures, group_starts
+from helpers.cascades.exposures import Exposures
 from helpers.errors import InputError
 from helpers.reports import counted
+
+#: A log is in rounds if this share of its followers come one round after a neighbour.
+_IN_STEP = 0.9
 
 
 class _Log(NamedTuple):
@@ -35,8 +38,8 @@ class _Log(NamedTuple):
     cascade: Ints
     person: Ints
     time: Floats
-    min_delay: float
-    max_delay: float
+    min_delay: float = 0.0
+    max_delay: float = np.inf
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,6 +57,14 @@ class CascadeExposures(Exposures):
     log: _Log
     pairs: Ints
 
+    @cached_property
+    def n_trials(self) -> int:
+        log, (earlier, event, _) = self.log, self.pairs.T
+        first_arc = first_of_each(log.source, len(self.people))
+        resisted = count_resisted(group_starts(log.cascade), log.person, first_arc, log.target)
+        exposed = (log.time[event] - log.time[earlier] >= log.min_delay) & _after_start(log)[event]
+        return resisted + len(group_starts(event[exposed])) - 1
+
     @property
     def n_units(self) -> int:
         return len(group_starts(self.log.cascade)) - 1
@@ -63,31 +74,40 @@ class CascadeExposures(Exposures):
         log = self.log._replace(
             cascade=self.log.cascade[kept], person=self.log.person[kept], time=self.log.time[kept]
         )
-        return _assemble(self.people, log, [])
+        return _assemble(self.people, self.id_order, log, _active_pairs(log, len(self.people)), [])
 
     def count_traces(self, window: int) -> int:
         return self.n_units
 
 
 def exposures_from_cascades(
-    network: nx.Graph, events: pd.DataFrame, min_delay: float = 0, max_delay: float = np.inf
+    network: Network,
+    events: pd.DataFrame,
+    min_delay: float | None = None,
+    max_delay: float | None = None,
 ) -> CascadeExposures:
     """Turn a network and a log of who became active when into exposures.
 
-    By default any neighbour who was active no later than a person is a possible parent. Every
-    active neighbour of a person who stays inactive has failed. People who become active with no
-    possible parent start the cascade, and are not explained.
+    Every active neighbour of a person who stays inactive has failed. The first people of a
+    cascade start it and are not explained, not even by each other; nor is anyone else without a
+    possible parent. Who is one depends on the log, and ``helpers.report`` says which rule was used:
+
+    - In a log of *rounds*, nine in ten of those who follow a neighbour do so after about the same
+      delay. Then only the neighbours of the round before are possible parents, and earlier ones
+      have failed, as in the model of Saito et al. (2008).
+    - In any other log, every neighbour who was active no later is one, as in the program Spine.
+      That ignores how long people take, and overstates ``p`` once cascades reach most people.
 
     Parameters
     ----------
-    network : networkx.DiGraph
-        An arc runs from the person who can influence to the one who can be influenced. An
-        undirected edge stands for both arcs.
+    network : networkx.DiGraph or pandas.DataFrame
+        An arc runs from the person who can influence to the one who can be influenced. A table
+        has ``source`` and ``target``. An undirected edge stands for both arcs.
     events : pandas.DataFrame
         ``cascade``, ``person``, ``time``. Times are numbers, or dates with delays in days.
-    min_delay, max_delay : float
-        How long after a parent a person can follow. A neighbour who was active longer ago has
-        failed. For a log in whole rounds, each of which causes the next, set both to 1.
+    min_delay, max_delay : float, optional
+        Your own rule for how long after a parent a person can follow. A neighbour who was active
+        longer ago has failed. If you give only one, the other sets no limit.
 
     Examples
     --------
@@ -98,35 +118,33 @@ def exposures_from_cascades(
       source target  successes  failures
     0      A      B          1         1
     """
-    if not isinstance(network, nx.Graph):
-        raise InputError(f"network must be a networkx graph, not a {type(network).__name__}.")
-    if not 0 <= min_delay <= max_delay:
-        raise InputError(f"Delays need 0 <= min_delay <= max_delay, not {min_delay}, {max_delay}.")
-    checks.require_size("people", len(network), MAX_PEOPLE)
+    shortest, longest = min_delay or 0, np.inf if max_delay is None else max_delay
+    checks.require_between("min_delay", shortest, 0)
+    if longest != np.inf:
+        checks.require_between("max_delay", longest, shortest)
     require_table(events, ["cascade", "person", "time"], "events")
     checks.require_filled(events, ["cascade", "person", "time"], "events")
-    ids = pd.Index(list(network), tupleize_cols=False)
-    require_shared_ids(events["person"], ids, "people in the events", "the network")
-    source, target = _arcs(network)
-
-    person = ids.get_indexer(events["person"])
-    strangers = events["person"][person < 0].unique().tolist()
-    known = pd.DataFrame(
-        {"cascade": pd.factorize(events["cascade"])[0], "person": person, "time": _clock(events)}
-    )[person >= 0]
-    firsts = known.groupby(["cascade", "person"], as_index=False)["time"].min()
-    notes = counted(
+    ids, source, target = numbered_arcs(network)
+    cascade, person, time, notes = _first_events(events, ids)
+    loops = source == target
+    log = _Log(*distinct_arcs(source[~loops], target[~loops], len(ids)), cascade, person, time)
+    notes += counted(
         {
-            f"Events of people outside the network ({checks.some(strangers)}), left out": int(
-                (person < 0).sum()
-            ),
-            "Later events of the same person in a cascade, left out": len(known) - len(firsts),
-            "Arcs from a person to themselves, left out": nx.number_of_selfloops(network),
+            "Arcs from a person to themselves, left out": int(loops.sum()),
+            "Repeats of an arc, left out": int((~loops).sum()) - len(log.source),
         }
     )
-    cascade, person, time = (firsts[name].to_numpy() for name in ["cascade", "person", "time"])
-    log = _Log(source, target, cascade, person, time, float(min_delay), float(max_delay))
-    seen = _assemble(*_in_canonical_order(ids, log), notes)
+    order, log = _in_canonical_order(log, len(ids))
+    pairs = _active_pairs(log, len(ids))
+    if min_delay is None and max_delay is None and (step := _length_of_round(log, pairs)):
+        shortest, longest = step / 2, 3 * step / 2
+        notes.append(f"The log is in rounds of {step:g}: a possible parent is in the round before.")
+    elif shortest or longest < np.inf:
+        notes.append(f"A possible parent was active from {shortest:g} to {longest:g} earlier.")
+    else:
+        notes.append("A possible parent is any neighbour who was active no later.")
+    log = log._replace(min_delay=float(shortest), max_delay=float(longest))
+    seen = _assemble(ids[order], places(order), log, pairs, notes)
     if not seen.n_exposures:
         raise InputError(
             "There is no usable exposure: no active person has an arc to anyone who could still "
@@ -135,12 +153,28 @@ def exposures_from_cascades(
     return seen
 
 
-def _arcs(network: nx.Graph) -> tuple[Ints, Ints]:
-    code = {node: i for i, node in enumerate(network)}
-    neighbours = [near for _, near in network.adjacency()]
-    source = np.repeat(np.arange(len(code)), list(map(len, neighbours)))
-    target = np.fromiter(map(code.get, chain.from_iterable(neighbours)), np.int64, len(source))
-    return source[source != target], target[source != target]
+def _first_events(events: pd.DataFrame, ids: pd.Index) -> tuple[Ints, Ints, Floats, list[str]]:
+    """Return the cascade, person and time of each known person's first event in a cascade."""
+    code, named = pd.factorize(events["person"])
+    # A few active people are looked up among many ids without indexing them all.
+    found = np.flatnonzero(ids.isin(named))
+    if not len(found):
+        require_shared_ids(events["person"], ids, "people in the events", "the network")
+    position = np.append(found, -1)[ids[found].get_indexer(named)]
+    known = position[code] >= 0
+    key = pd.factorize(events["cascade"])[0] * len(ids) + position[code]
+    key, time = key[known], _clock(events)[known]
+    order = np.argsort(key)
+    first = group_starts(key[order])[:-1]
+    strangers = checks.some(named[position < 0].tolist())
+    notes = counted(
+        {
+            f"Events of people outside the network ({strangers}), left out": int((~known).sum()),
+            "Later events of the same person in a cascade, left out": len(key) - len(first),
+        }
+    )
+    cascade, person = np.divmod(key[order[first]], len(ids))
+    return cascade, person, np.minimum.reduceat(time[order], first), notes
 
 
 def _clock(events: pd.DataFrame) -> Floats:
@@ -150,45 +184,68 @@ def _clock(events: pd.DataFrame) -> Floats:
     return ((times - times.min()) / pd.Timedelta(days=1)).to_numpy()
 
 
-def _in_canonical_order(ids: pd.Index, log: _Log) -> tuple[pd.Index, _Log]:
+def _in_canonical_order(log: _Log, n_people: int) -> tuple[Ints, _Log]:
+    """Renumber people, who come sorted by id, and cascades by what the log says of them."""
     size = np.bincount(log.cascade)
-    own = ordering.total_by(log.person, ordering.fingerprint(log.time, size[log.cascade]), len(ids))
-    order = np.lexsort((ids.astype(str), ordering.refine(own, log.source, log.target)))
-    code = np.argsort(order)
-    source, target, person = code[log.source], code[log.target], code[log.person]
+    own = ordering.total_by(log.person, ordering.fingerprint(log.time, size[log.cascade]), n_people)
+    order = np.argsort(ordering.refine(own, log.source, log.target), kind="stable")
+    code = places(order)
+    person = code[log.person]
     content = ordering.total_by(log.cascade, ordering.fingerprint(person, log.time), len(size))
-    cascade = np.argsort(np.argsort(content))[log.cascade]
-    arcs, events = np.lexsort((target, source)), np.lexsort((person, cascade))
-    return ids[order], log._replace(
-        source=source[arcs],
-        target=target[arcs],
-        cascade=cascade[events],
-        person=person[events],
-        time=log.time[events],
-    )
+    cascade = places(np.argsort(content))[log.cascade]
+    events = np.argsort(cascade * n_people + person)
+    arcs = distinct_arcs(code[log.source], code[log.target], n_people)
+    return order, _Log(*arcs, cascade[events], person[events], log.time[events])
 
 
-def _assemble(people: pd.Index, log: _Log, notes: list[str]) -> CascadeExposures:
-    first_arc = np.searchsorted(log.source, np.arange(len(people) + 1))
-    first_event = group_starts(log.cascade)
-    walk = (first_event, log.person, first_arc, log.target)
-    n_pairs, n_resisted = active_pairs(*walk, np.empty((0, 3), np.int64))
+def _active_pairs(log: _Log, n_people: int) -> Ints:
+    ever_active = np.bincount(log.person, minlength=n_people) > 0
+    arcs = np.flatnonzero(ever_active[log.source] & ever_active[log.target])
+    arcs = arcs[np.argsort(log.target[arcs], kind="stable")]
+    first_arc = first_of_each(log.target[arcs], n_people)
+    walk = (group_starts(log.cascade), log.person, first_arc, log.source[arcs])
+    n_pairs = active_pairs(*walk, np.empty((0, 3), np.int64))
     checks.require_size("pairs of active neighbours", n_pairs, MAX_ROWS)
     pairs = np.empty((n_pairs, 3), np.int64)
     active_pairs(*walk, pairs)
-    pairs = pairs[np.argsort(pairs[:, 1], kind="stable")]
-    earlier, event, arc = pairs.T
+    pairs[:, 2] = arcs[pairs[:, 2]]
+    return pairs
 
+
+def _after_start(log: _Log) -> Bools:
+    """Mark the events that are not among the first of their cascade."""
+    first = group_starts(log.cascade)
+    return log.time > np.repeat(np.minimum.reduceat(log.time, first[:-1]), np.diff(first))
+
+
+def _length_of_round(log: _Log, pairs: Ints) -> float:
+    """Return the usual wait after the latest neighbour, or 0 if the log is not in rounds."""
+    earlier, event, _ = pairs.T
+    delay = log.time[event] - log.time[earlier]
+    wait = np.full(len(log.time), np.inf)
+    np.minimum.at(wait, event[delay > 0], delay[delay > 0])
+    # Someone whose only active neighbours came at the same time counts against rounds.
+    wait[event[_after_start(log)[event] & (delay == 0) & np.isinf(wait[event])]] = 0
+    wait = wait[np.isfinite(wait)]
+    if not len(wait):
+        return 0.0
+    step = float(np.median(wait))
+    return step if (np.abs(wait - step) < step / 4).mean() >= _IN_STEP else 0.0
+
+
+def _assemble(
+    people: pd.Index, id_order: Ints, log: _Log, pairs: Ints, notes: list[str]
+) -> CascadeExposures:
+    earlier, event, arc = pairs.T
     delay = log.time[event] - log.time[earlier]
     too_late = delay > log.max_delay
-    possible = (delay >= log.min_delay) & ~too_late
+    possible = (delay >= log.min_delay) & ~too_late & _after_start(log)[event]
     times_active = np.bincount(log.person, minlength=len(people))[log.source]
     failures = times_active - np.bincount(arc[~too_late], minlength=len(log.source))
     tried = (failures > 0) | (np.bincount(arc[possible], minlength=len(failures)) > 0)
     start = group_starts(event[possible])
-    n_trials = n_resisted + len(group_starts(event[possible | too_late])) - 1
     report = [
-        f"{len(log.person):,} events in {len(first_event) - 1:,} cascades.",
+        f"{len(log.person):,} events in {len(group_starts(log.cascade)) - 1:,} cascades.",
         *notes,
         *counted(
             {
@@ -203,12 +260,12 @@ def _assemble(people: pd.Index, log: _Log, notes: list[str]) -> CascadeExposures
     ]
     return CascadeExposures(
         people=people,
+        id_order=id_order,
         source=log.source[tried],
         target=log.target[tried],
         failures=failures[tried],
         start=start,
         arc=(np.cumsum(tried) - 1)[arc[possible]],
-        n_trials=n_trials,
         report=report,
         log=log,
         pairs=pairs,

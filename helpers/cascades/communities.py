@@ -11,11 +11,10 @@ from sklearn.base import BaseEstimator
 
 from helpers import checks
 from helpers.cascades._cut_search import communities_after, greedy_merges
-from helpers.cascades._em_kernels import share_credit
 from helpers.cascades.checking import Floats, Ints
 from helpers.cascades.exposures import Exposures, require_activations
 from helpers.cascades.hierarchy import metis_hierarchy, sibling_pairs
-from helpers.cascades.independent_cascade import fit_arcs
+from helpers.cascades.independent_cascade import count_tries, fit_arcs
 from helpers.cascades.roles import assign_roles
 
 MAX_COMMUNITIES = 5_000
@@ -34,7 +33,7 @@ class _CommunityModel(BaseEstimator):
         n_blocks: int | None = None,
         window: int = 7,
         max_iter: int = 5000,
-        tol: float = 1e-4,
+        tol: float = 1e-5,
     ) -> None:
         self.hierarchy = hierarchy
         self.criterion = criterion
@@ -57,8 +56,9 @@ class _CommunityModel(BaseEstimator):
             seen, self.max_iter, self.tol, self._successes_only
         )
         self.probabilities_ = seen.by_arc(probability=probability)
-        credit = share_credit(seen.start, seen.arc, probability, self._successes_only)
-        tries = seen.successes + (0.0 if self._successes_only else 1.0) * seen.failures
+        tries = count_tries(seen, self._successes_only)
+        # A further round's estimate is the mean responsibility under this one.
+        credit = tries * fit_arcs(seen, 1, 0, self._successes_only, initial=probability)[0]
         used = tries > 0
         merges, fits = greedy_merges(
             seen.source[used], seen.target[used], credit[used], tries[used], pairs

@@ -7,12 +7,14 @@ from scipy.optimize import brentq
 
 from helpers import checks
 from helpers.cascades._cascade_kernels import count_followers, shuffle_within
+from helpers.cascades._indexing import group_starts
 from helpers.cascades.background import BackgroundRegression
 from helpers.cascades.cascade_log import CascadeExposures
 from helpers.cascades.checking import Floats
-from helpers.cascades.exposures import Exposures, group_starts, require_exposures
+from helpers.cascades.exposures import Exposures, require_exposures
 from helpers.cascades.message_log import MessageExposures
 from helpers.errors import InputError
+from helpers.repeat import Seed, generator
 
 #: One-sided, so that 1% of studies without influence would pass.
 CRITICAL_Z = 2.33
@@ -38,7 +40,9 @@ class Detection:
     probability: float
 
 
-def detect_influence(seen: Exposures, background: str = "by trial") -> Detection:
+def detect_influence(
+    seen: Exposures, background: str = "by trial", random_state: Seed = 0
+) -> Detection:
     """Test whether exposures are followed by more successes than would happen anyway.
 
     For messages, one logistic regression on all trials allows for yesterday's steps, the week
@@ -52,6 +56,8 @@ def detect_influence(seen: Exposures, background: str = "by trial") -> Detection
     background : {"by trial", "constant"}
         "constant" compares days with and without messages and allows for nothing. It is here
         to show how that misleads. Cascades have no background.
+    random_state : int, Generator or None
+        For the shuffles.
 
     Examples
     --------
@@ -67,16 +73,18 @@ def detect_influence(seen: Exposures, background: str = "by trial") -> Detection
     checks.require_choice("background", background, ["by trial", "constant"])
     if isinstance(seen, MessageExposures) and background == "constant":
         return _detection(seen, *_two_shares_z(seen))
-    return detect_with_regression(seen)[0]
+    return detect_with_regression(seen, random_state)[0]
 
 
-def detect_with_regression(seen: Exposures) -> tuple[Detection, BackgroundRegression | None]:
+def detect_with_regression(
+    seen: Exposures, random_state: Seed = 0
+) -> tuple[Detection, BackgroundRegression | None]:
     """Run the recommended test, and return the regression behind it if there is one."""
     if isinstance(seen, CascadeExposures):
-        return _detection(seen, _shuffle_z(seen), 0.0), None
+        return _detection(seen, _shuffle_z(seen, generator(random_state)), 0.0), None
     assert isinstance(seen, MessageExposures)
     regression = BackgroundRegression(seen, message_term=True).fit()
-    anyway = regression.chance_without_messages[seen.activation_day]
+    anyway = regression.chance_without_messages(seen.activation_day)
     return _detection(seen, regression.message_z, anyway), regression
 
 
@@ -107,14 +115,11 @@ def _two_shares_z(seen: MessageExposures) -> tuple[float, float]:
     return float((success[exposed].mean() - anyway) / error) if error else 0.0, anyway
 
 
-def _shuffle_z(seen: CascadeExposures) -> float:
+def _shuffle_z(seen: CascadeExposures, rng: np.random.Generator) -> float:
     log = seen.log
-    first_pair = np.searchsorted(seen.pairs[:, 1], np.arange(len(log.time) + 1))
-    rule = (first_pair, seen.pairs[:, 0].copy(), log.min_delay, log.max_delay)
+    rule = (seen.pairs[:, 0].copy(), seen.pairs[:, 1].copy(), log.min_delay, log.max_delay)
     first_event, time = group_starts(log.cascade), log.time.copy()
     observed = count_followers(time, *rule)
-    # A fixed seed makes the test a function of the data alone.
-    rng = np.random.default_rng(0)
     shuffled = np.empty(_SHUFFLES)
     for i in range(_SHUFFLES):
         shuffle_within(time, first_event, rng.random(len(time)))

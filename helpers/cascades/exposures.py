@@ -5,14 +5,22 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
+from helpers.cascades._indexing import first_of_each, places
 from helpers.cascades.checking import Bools, Floats, Ints
 from helpers.errors import InputError
 from helpers.repeat import Seed, generator
+
+
+class _ByReceiver(NamedTuple):
+    order: Ints  # the activations, in the new order
+    first: Ints  # by person, into the activations
+    start: Ints  # by activation, into arc
+    arc: Ints
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,23 +36,23 @@ class Exposures(ABC):
     ----------
     people : pandas.Index
         The ids. The arrays refer to people by their position in it.
+    id_order : numpy.ndarray
+        The positions of `people`, sorted by id.
     source, target, failures : numpy.ndarray
         For each arc that was tried, its two ends and its number of failed exposures.
     start, arc : numpy.ndarray
         The possible parents of activation ``i`` are the arcs ``arc[start[i]:start[i + 1]]``.
-    n_trials : int
-        The number of trials, successful or not.
     report : list of str
         What was used and what was left out.
     """
 
     people: pd.Index
+    id_order: Ints
     source: Ints
     target: Ints
     failures: Ints
     start: Ints
     arc: Ints
-    n_trials: int
     report: list[str]
 
     @property
@@ -62,11 +70,6 @@ class Exposures(ABC):
         """The number of successful exposures of each arc."""
         return np.bincount(self.arc, minlength=len(self.source))
 
-    @cached_property
-    def activation(self) -> Ints:
-        """The activation to which each successful exposure belongs."""
-        return np.repeat(np.arange(self.n_activations), np.diff(self.start))
-
     @property
     def arcs(self) -> pd.DataFrame:
         """One row for each arc: ``source``, ``target``, ``successes`` and ``failures``."""
@@ -74,22 +77,29 @@ class Exposures(ABC):
 
     def by_arc(self, **columns: np.ndarray) -> pd.DataFrame:
         """Label values that follow the order of the arcs, and sort them by id."""
-        ends = {"source": self.people[self.source], "target": self.people[self.target]}
-        rank = np.argsort(self.id_order)
-        order = np.lexsort((rank[self.target], rank[self.source]))
-        return pd.DataFrame(ends | columns).iloc[order].reset_index(drop=True)
+        rank = places(self.id_order)
+        order = np.argsort(rank[self.source] * len(rank) + rank[self.target])
+        ends = {
+            "source": self.people[self.source[order]],
+            "target": self.people[self.target[order]],
+        }
+        return pd.DataFrame(ends | {name: values[order] for name, values in columns.items()})
 
     def by_person(self, values: np.ndarray) -> pd.DataFrame:
         """Label rows that follow the order of `people`, and sort them by id."""
         return pd.DataFrame(values, index=self.people.rename("person")).iloc[self.id_order]
 
     @cached_property
-    def id_order(self) -> Ints:
-        """The positions of `people`, sorted by id."""
-        try:
-            return self.people.argsort()
-        except TypeError:  # numbers beside text
-            return self.people.map(str).argsort()
+    def by_receiver(self) -> _ByReceiver:
+        """The activations, sorted by receiver."""
+        n_parents = np.diff(self.start)
+        receiver = self.target[self.arc[self.start[:-1]]]
+        # Runs of activations with equally many parents let the processor foresee the loops.
+        order = np.argsort(receiver * len(self.people) + n_parents, kind="stable")
+        start = np.append(0, np.cumsum(n_parents[order]))
+        shift = np.repeat(self.start[order] - start[:-1], n_parents[order])
+        arc = self.arc[np.arange(len(self.arc)) + shift]
+        return _ByReceiver(order, first_of_each(receiver, len(self.people)), start, arc)
 
     def all_miss(self, probability: Floats) -> Floats:
         """Return the chance, for each activation, that all of its possible parents miss."""
@@ -107,6 +117,11 @@ class Exposures(ABC):
             hits = np.log1p(-(1 - background) * self.all_miss(probability))
             misses = self.failures[failed] * np.log1p(-probability[failed])
         return float(hits.sum() + misses.sum())
+
+    @property
+    @abstractmethod
+    def n_trials(self) -> int:
+        """The number of trials, successful or not."""
 
     @property
     @abstractmethod
@@ -140,11 +155,6 @@ class Exposures(ABC):
             f"{self.n_trials:,} trials, {self.n_exposures:,} exposures, "
             f"{self.n_activations:,} activations>"
         )
-
-
-def group_starts(sorted_codes: Ints) -> Ints:
-    """Return where each run of equal codes starts, and then the length."""
-    return np.append(np.flatnonzero(np.diff(sorted_codes, prepend=-1)), len(sorted_codes))
 
 
 def require_exposures(seen: object) -> None:

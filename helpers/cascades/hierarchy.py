@@ -2,18 +2,21 @@
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from helpers import checks
+from helpers.cascades._indexing import first_of_each
+from helpers.cascades._network import distinct_arcs
 from helpers.cascades.checking import Ints
 from helpers.cascades.exposures import Exposures, require_exposures
 from helpers.errors import InputError
+from helpers.repeat import Seed, whole_seed
 
 
-def metis_hierarchy(seen: Exposures) -> pd.Series:
+def metis_hierarchy(seen: Exposures, random_state: Seed = 0) -> pd.Series:
     """Halve the network with METIS, again and again, down to single people.
 
-    Needs ``pymetis``, which has no wheel for Windows.
+    Each cut severs as few ties as it can, whatever their direction and number of exposures. A half
+    need not be connected. Needs ``pymetis``, which has no wheel for Windows.
 
     Returns
     -------
@@ -29,29 +32,29 @@ def metis_hierarchy(seen: Exposures) -> pd.Series:
             "as hierarchy=read_hierarchy(path), or use InfluenceBlocks, which needs none."
         ) from error
     n = len(seen.people)
-    arcs = sparse.csr_array((np.ones(len(seen.source)), (seen.source, seen.target)), shape=(n, n))
+    # METIS wants each tie once in each direction, and a seed that fits a signed 32-bit integer.
+    ties = distinct_arcs(
+        np.append(seen.source, seen.target), np.append(seen.target, seen.source), n
+    )
+    options = pymetis.Options(seed=whole_seed(random_state) % 2**31)
     paths = np.empty(n, dtype=object)
-    # METIS wants each edge in both directions.
-    waiting = [("", np.arange(n), (arcs + arcs.T).tocsr())]
+    waiting = [("", np.arange(n), *ties)]
     while waiting:
-        path, members, edges = waiting.pop()
-        if len(members) == 1:
-            paths[members[0]] = path
-            continue
+        path, members, one, other = waiting.pop()
         right = np.arange(len(members)) >= len(members) // 2
-        if edges.nnz and len(members) > 2:
-            adjacency = pymetis.CSRAdjacency(edges.indptr, edges.indices)
-            halves = pymetis.part_graph(2, adjacency, options=pymetis.Options(seed=0))
-            side = np.asarray(halves.vertex_part) == 1
+        if len(one) and len(members) > 2:
+            adjacency = pymetis.CSRAdjacency(first_of_each(one, len(members)), other)
+            side = np.asarray(pymetis.part_graph(2, adjacency, options=options).vertex_part) == 1
             # On a tiny graph METIS can leave one side empty.
             right = side if 0 < side.sum() < len(side) else right
-        for letter, half in [("L", np.flatnonzero(~right)), ("R", np.flatnonzero(right))]:
-            inside = edges[half][:, half] if len(half) > 2 and edges.nnz else _NO_EDGES
-            waiting.append((path + letter, members[half], inside))
+        for letter, kept in [("L", ~right), ("R", right)]:
+            half = members[kept]
+            if len(half) == 1:
+                paths[half[0]] = path + letter
+            else:
+                code, inside = kept.cumsum() - 1, kept[one] & kept[other]
+                waiting.append((path + letter, half, code[one[inside]], code[other[inside]]))
     return seen.by_person(paths)[0].astype(str).rename("path")
-
-
-_NO_EDGES = sparse.csr_array((0, 0))
 
 
 def sibling_pairs(hierarchy: pd.Series, people: pd.Index) -> Ints:
@@ -65,15 +68,16 @@ def sibling_pairs(hierarchy: pd.Series, people: pd.Index) -> Ints:
     paths = hierarchy.reindex(people)
     if paths.isna().any():
         raise InputError(f"The hierarchy has no path for {checks.some(people[paths.isna()])}.")
-    children: dict[str, list[int]] = {}
-    for person, path in enumerate(paths.map(str)):
-        children.setdefault(path, []).append(person)
+    text = paths.map(str).tolist()
+    levels: list[dict[str, list[int]]] = [{} for _ in range(max(map(len, text)) + 1)]
+    for person, path in enumerate(text):
+        levels[len(path)].setdefault(path, []).append(person)
     pairs: list[tuple[int, int]] = []
-    for depth in range(max(map(len, children)), -1, -1):
-        for path in sorted(path for path in children if len(path) == depth):
-            nodes = children.pop(path)
+    while levels:
+        for path, nodes in sorted(levels.pop().items()):
             for first in range(0, 2 * len(nodes) - 2, 2):
                 pairs.append((nodes[first], nodes[first + 1]))
                 nodes.append(len(people) + len(pairs) - 1)
-            children.setdefault(path[:-1], []).append(nodes[-1])
+            if levels:
+                levels[-1].setdefault(path[:-1], []).append(nodes[-1])
     return np.array(pairs, dtype=np.int64).reshape(-1, 2)

@@ -9,7 +9,8 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 
 from helpers import checks
-from helpers.cascades._em_kernels import share_credit
+from helpers.cascades._em_kernels import fit_each_receiver
+from helpers.cascades._indexing import first_of_each
 from helpers.cascades.checking import Floats
 from helpers.cascades.exposures import Exposures, require_exposures
 
@@ -25,7 +26,8 @@ class IndependentCascade(BaseEstimator):
     ----------
     max_iter : int
     tol : float
-        Stop when no probability moves by this much. With 0, run exactly `max_iter` rounds.
+        The arcs into one person depend on no others, and are done when none of them moves by this
+        much. With 0, run exactly `max_iter` rounds.
     initial : float
         The probability with which every arc starts.
 
@@ -35,6 +37,7 @@ class IndependentCascade(BaseEstimator):
         ``source``, ``target`` and ``probability``, for the arcs that were tried.
     log_likelihood_ : float
     n_iter_ : int
+        The most rounds that anyone's arcs took.
     converged_ : bool
 
     Examples
@@ -48,7 +51,7 @@ class IndependentCascade(BaseEstimator):
     0      A      B          0.5
     """
 
-    def __init__(self, max_iter: int = 5000, tol: float = 1e-4, initial: float = 1.0) -> None:
+    def __init__(self, max_iter: int = 5000, tol: float = 1e-5, initial: float = 1.0) -> None:
         self.max_iter = max_iter
         self.tol = tol
         self.initial = initial
@@ -58,15 +61,20 @@ class IndependentCascade(BaseEstimator):
         require_exposures(seen)
         checks.require_between("initial", self.initial, 1e-9, 1)
         probability, self.n_iter_, self.converged_ = fit_arcs(
-            seen, self.max_iter, self.tol, initial=self.initial
+            seen, self.max_iter, self.tol, successes_only=False, initial=self.initial
         )
         self.probabilities_ = seen.by_arc(probability=probability)
         self.log_likelihood_ = seen.log_likelihood(probability)
         return self
 
 
+def count_tries(seen: Exposures, successes_only: bool) -> Floats:
+    """Return the denominator of the M-step, by arc."""
+    return seen.successes + (0.0 if successes_only else 1.0) * seen.failures
+
+
 def fit_arcs(
-    seen: Exposures, max_iter: int, tol: float, successes_only: bool = False, initial: float = 1.0
+    seen: Exposures, max_iter: int, tol: float, successes_only: bool, initial: Floats | float = 1.0
 ) -> tuple[Floats, int, bool]:
     """Run Saito's EM, or with `successes_only` the paper's (step 1 of section 2.3).
 
@@ -75,15 +83,22 @@ def fit_arcs(
     checks.require_whole("max_iter", max_iter, 1)
     checks.require_between("tol", tol, 0, 1)
     # An arc that never succeeded has probability 0 from the first round on.
-    live, arc = np.unique(seen.arc, return_inverse=True)
-    tries = seen.successes[live] + (0 if successes_only else seen.failures[live])
-    estimate = np.full(len(live), float(initial))
-    n_iter, converged = 0, False
-    while n_iter < max_iter and not converged:
-        previous = estimate
-        estimate = share_credit(seen.start, arc, previous, successes_only) / tries
-        converged = bool(np.abs(estimate - previous).max(initial=0) < tol)
-        n_iter += 1
+    live = np.flatnonzero(seen.successes)
+    live = live[np.argsort(seen.target[live], kind="stable")]
+    place = np.empty(len(seen.source), np.int64)
+    place[live] = np.arange(len(live))
+    estimate = np.full(len(seen.source), initial, dtype=float)[live]
+    n_iter, converged = fit_each_receiver(
+        seen.by_receiver.first,
+        seen.by_receiver.start,
+        place[seen.by_receiver.arc],
+        first_of_each(seen.target[live], len(seen.people)),
+        count_tries(seen, successes_only)[live],
+        estimate,
+        successes_only,
+        int(max_iter),
+        float(tol),
+    )
     if tol and not converged:
         warnings.warn(
             f"EM has not converged in {max_iter} rounds. Raise max_iter.",

@@ -12,9 +12,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from helpers import checks
+from helpers.cascades import _intervals
 from helpers.cascades._block_search import STRONG_EVIDENCE, choose, grow
 from helpers.cascades._sampling import Chain, Sampler
-from helpers.cascades.background import Background, BackgroundRegression
+from helpers.cascades.background import Background
 from helpers.cascades.checking import Floats
 from helpers.cascades.detection import (
     CRITICAL_Z,
@@ -113,7 +114,10 @@ class InfluenceBlocks(BaseEstimator):
         rng = generator(self.random_state)
 
         detection, regression = detect_with_regression(seen)
-        sampler = Sampler(seen, _background_of_activations(seen, regression))
+        background = np.zeros(seen.n_activations)
+        if regression and isinstance(seen, MessageExposures):
+            background = regression.chance_without_messages(seen.activation_day)
+        sampler = Sampler(seen, background)
         most = (self.n_blocks or self.max_blocks) if detection.any_influence else 1
         chains = grow(
             sampler, detection.probability, most, not self.n_blocks, self.n_init, rng, self.n_jobs
@@ -126,11 +130,12 @@ class InfluenceBlocks(BaseEstimator):
         if regression and isinstance(seen, MessageExposures):
             # The first background allowed for an average sender. A receiver who is easily moved
             # would keep part of that influence as a routine of her own.
-            regression = regression.without_message_term()
-            for _ in range(3 if detection.any_influence else 0):
-                arcs = _arc_influence(seen, chain.membership, chain.draws.mean(axis=0))
+            for _ in range(3 if detection.any_influence else 1):
+                arcs = _arc_influence(seen, chain.membership, _estimate(seen, chain, background))
+                regression.drop_message_term()
                 regression.fit(seen.miss_by_trial(arcs))
-                sampler.set_background(_background_of_activations(seen, regression))
+                background = regression.chance_without_messages(seen.activation_day)
+                sampler.set_background(background)
                 chain = sampler.run(chain.state, 5, 15, rng)
         for n_draws in [self.n_draws, 3 * self.n_draws]:
             chain = sampler.run(chain.state, 10, n_draws, rng)
@@ -144,13 +149,16 @@ class InfluenceBlocks(BaseEstimator):
                 stacklevel=2,
             )
         self.background_: Background | None = regression.result() if regression else None
-        self.overall_influence_ = pooled_influence(
-            seen, _background_of_activations(seen, regression)
-        )
-        self._store(seen, detection, chain)
+        self.overall_influence_ = pooled_influence(seen, background)
+        draws = chain.draws
+        if regression and isinstance(seen, MessageExposures):
+            draws = _intervals.widened(draws, _intervals.widening(seen, regression, chain))
+        self._store(seen, detection, chain, _estimate(seen, chain, background), draws)
         return self
 
-    def _store(self, seen: Exposures, detection: Detection, chain: Chain) -> None:
+    def _store(
+        self, seen: Exposures, detection: Detection, chain: Chain, estimate: Floats, draws: Floats
+    ) -> None:
         self.any_influence_ = detection.any_influence
         self.z_ = detection.z
         self.n_blocks_ = chain.n_blocks
@@ -159,20 +167,14 @@ class InfluenceBlocks(BaseEstimator):
             shape=(len(seen.people),) * 2,
         )
         exposed = chain.membership.T @ (tried @ chain.membership) >= 0.5
-        lower = np.where(exposed, _shortest_interval(chain.draws, 0.95)[0], 0)
+        lower = np.where(exposed, _intervals.interval(draws, 0.95)[0], 0)
         role = assign_roles(pd.DataFrame(lower), threshold=lower.max() / 2).to_numpy()
-        mean = chain.draws.mean(axis=0)
-        order = np.lexsort((-(mean * exposed).max(axis=1), pd.Index(ROLES).get_indexer(role)))
+        order = np.lexsort((-(estimate * exposed).max(axis=1), pd.Index(ROLES).get_indexer(role)))
 
         blocks = pd.RangeIndex(self.n_blocks_, name="block")
-        self._draws = chain.draws[:, order][:, :, order]
+        self._draws = draws[:, order][:, :, order]
         self._exposed = exposed[np.ix_(order, order)]
-        # A posterior mean stays above zero even when the data point to zero.
-        self._influence = (
-            self._draws.mean(axis=0)
-            if self.n_blocks_ > 1
-            else np.array([[self.overall_influence_]])
-        )
+        self._influence = estimate[np.ix_(order, order)]
         self.influence_ = self._by_blocks(self._influence)
         self.membership_ = seen.by_person(chain.membership[:, order]).set_axis(blocks, axis=1)
         self.labels_ = self.membership_.round(9).idxmax(axis=1).rename("block")
@@ -200,13 +202,14 @@ class InfluenceBlocks(BaseEstimator):
         )
 
     def influence_interval(self, level: float = 0.95) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """Return the lower and upper ends of the shortest credible interval of each ``p``.
+        """Return the lower and upper ends of a credible interval of each ``p``.
 
-        The intervals allow for doubt about who is in which block.
+        The intervals allow for doubt about who is in which block, and about the background. They
+        are central, unless one that reaches 0 or 1 is shorter.
         """
         check_is_fitted(self)
         checks.require_between("level", level, 0.01, 0.999)
-        lower, upper = _shortest_interval(self._draws, level)
+        lower, upper = _intervals.interval(self._draws, level)
         return self._by_blocks(lower), self._by_blocks(upper)
 
     def person_roles(self, certainty: float = 0.8) -> pd.DataFrame:
@@ -240,21 +243,13 @@ class InfluenceBlocks(BaseEstimator):
         return seen.log_likelihood(arcs) / seen.n_trials
 
 
-def _background_of_activations(seen: Exposures, regression: BackgroundRegression | None) -> Floats:
-    if regression and isinstance(seen, MessageExposures):
-        return regression.chance_without_messages[seen.activation_day]
-    return np.zeros(seen.n_activations)
+def _estimate(seen: Exposures, chain: Chain, background: Floats) -> Floats:
+    if chain.n_blocks > 1:
+        return chain.draws.mean(axis=0)
+    # A posterior mean stays above zero even when the data point to zero.
+    return np.array([[pooled_influence(seen, background)]])
 
 
 def _arc_influence(seen: Exposures, membership: Floats, influence: Floats) -> Floats:
     mean = np.einsum("ak,ak->a", (membership @ influence)[seen.source], membership[seen.target])
     return np.minimum(mean, 1 - 1e-9)
-
-
-def _shortest_interval(draws: Floats, level: float) -> tuple[Floats, Floats]:
-    # With the bounds among the draws, an interval can reach 0 or 1.
-    bound = np.ones((1, *draws.shape[1:]))
-    ranked = np.concatenate([0 * bound, np.sort(draws, axis=0), bound])
-    span = int(np.ceil(level * (len(draws) + 1)))
-    first = (ranked[span:] - ranked[:-span]).argmin(axis=0)[None]
-    return np.take_along_axis(ranked, first, 0)[0], np.take_along_axis(ranked, first + span, 0)[0]

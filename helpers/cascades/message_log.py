@@ -11,9 +11,10 @@ from scipy.special import logit
 
 from helpers import checks, ordering
 from helpers.cascades._diary import Diary
+from helpers.cascades._indexing import group_starts, places, sorted_by_id
 from helpers.cascades._tracing import chain_activations
 from helpers.cascades.checking import Bools, Floats, Ints, as_dates, check_study, day_numbers
-from helpers.cascades.exposures import Exposures, group_starts
+from helpers.cascades.exposures import Exposures
 from helpers.errors import InputError
 from helpers.reports import counted
 
@@ -45,7 +46,7 @@ class MessageExposures(Exposures):
         frame = self.days.rename(columns={"day": "date"}).assign(
             person=self.people[self.days["person"]], date=as_dates(self.days["day"].to_numpy())
         )
-        rank = np.argsort(self.id_order)[self.days["person"]]
+        rank = places(self.id_order)[self.days["person"]]
         return frame.iloc[np.argsort(rank, kind="stable")].reset_index(drop=True)
 
     @cached_property
@@ -58,6 +59,10 @@ class MessageExposures(Exposures):
         return np.exp(
             np.bincount(self.contact_day, np.log1p(-probability)[self.contact_arc], self.n_trials)
         )
+
+    @property
+    def n_trials(self) -> int:
+        return len(self.days)
 
     @property
     def n_units(self) -> int:
@@ -231,12 +236,12 @@ def _assemble(
     success = days["success"].to_numpy()[contact_day]
     return MessageExposures(
         people=people,
+        id_order=sorted_by_id(people),
         source=pairs // len(people),
         target=pairs % len(people),
         failures=np.bincount(arc[~success], minlength=len(pairs)),
         start=group_starts(contact_day[success]),
         arc=arc[success],
-        n_trials=len(days),
         report=report,
         days=days.assign(senders=np.bincount(contact_day, minlength=len(days))),
         contact_day=contact_day,

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Unpack
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 
@@ -197,13 +196,12 @@ def read_hierarchy(
 
 def read_network(
     path: str | Path, columns: Mapping[str, str] | None = None, **options: Unpack[ReadOptions]
-) -> nx.DiGraph:
+) -> pd.DataFrame:
     """Read one row for each arc, from a ``source`` who can influence to a ``target``."""
     aliases = {"source": ["from"], "target": ["to"]}
     table = open_table(path, [["source", "target"]], columns, aliases=aliases, **options)
-    network = nx.DiGraph()
-    network.add_edges_from(zip(table.ids("source"), table.ids("target"), strict=True))
-    return table.finish(network)
+    frame = pd.DataFrame({"source": table.ids("source"), "target": table.ids("target")})
+    return table.finish(frame.reset_index(drop=True))
 
 
 def read_events(

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from helpers import checks
 from helpers.cascades import _simulation
+from helpers.cascades._network import Network, distinct_arcs, numbered_arcs
 from helpers.cascades.checking import Floats, check_study, day_numbers
 from helpers.cascades.effective import select_participants
 from helpers.cascades.hierarchy import metis_hierarchy
@@ -190,7 +191,7 @@ def make_benchmark(
 
 
 def make_cascades(
-    network: nx.DiGraph,
+    network: Network,
     influence: float | pd.DataFrame,
     roles: pd.Series | None = None,
     *,
@@ -200,19 +201,19 @@ def make_cascades(
 ) -> pd.DataFrame:
     """Simulate independent cascades in rounds, from seeds chosen at random.
 
-    `influence` is one probability for all arcs, or a table between the `roles` of the people.
+    `network` is as in `exposures_from_cascades`. `influence` is one probability for all arcs, or a
+    table between the `roles` of the people.
 
     Returns
     -------
     pandas.DataFrame
         ``cascade``, ``person`` and ``time``, which counts rounds from 0.
     """
-    checks.require_whole("n_seeds", n_seeds, 1, len(network))
+    ids, source, target = numbered_arcs(network)
+    # Sorted, so that the order in which the network was built does not change the draws.
+    source, target = distinct_arcs(source, target, len(ids))
+    checks.require_whole("n_seeds", n_seeds, 1, len(ids))
     checks.require_whole("n_cascades", n_cascades, 1)
-    ids = pd.Index(sorted(network))
-    arcs = nx.to_scipy_sparse_array(network, list(ids), weight=None)
-    # Sorted, so that the order in which the graph was built does not change the draws.
-    source, target = arcs.sorted_indices().tocoo().coords
     probability = _arc_probability(influence, roles, ids[source], ids[target])
     rng = generator(random_state)
     people, times = [], []

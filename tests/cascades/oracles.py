@@ -33,6 +33,8 @@ def cascade_trials(network, events, min_delay=0, max_delay=np.inf):
             delay = {v: time.get(person, np.inf) - time[v] for v in active}
             failed = {v for v in active if person not in time or delay[v] > max_delay}
             parents = {v for v in active if v not in failed and delay[v] >= min_delay}
+            if time.get(person) == min(time.values()):
+                parents = set()
             trials += [(person, failed, False), (person, parents, True)]
     return trials
 

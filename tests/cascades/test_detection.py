@@ -43,7 +43,7 @@ def test_the_refit_maximises_the_likelihood_given_the_senders(small_seen):
         return value, RIDGE * weights + slope @ x
 
     best = minimize(loss, np.zeros(x.shape[1]), jac=True, method="L-BFGS-B", tol=1e-12)
-    ours = BackgroundRegression(small_seen).fit(miss).chance_without_messages
+    ours = BackgroundRegression(small_seen).fit(miss).chance_without_messages(np.arange(len(y)))
     assert np.allclose(ours, expit(x @ best.x), atol=0.01)
 
 

@@ -18,7 +18,7 @@ def test_histograms_count_everyone(study, ax):
     assert sum(bar.get_height() for bar in ax.patches) == 2 * 123
 
 
-def test_influence_prints_each_estimate_in_its_cell(model, ax=ax):
+def test_influence_prints_each_estimate_in_its_cell(model, ax):
     cells = {text.get_position(): text.get_text() for text in plots.influence(model, ax=ax).texts}
     assert cells[1, 0].startswith(f"{model.influence_.iat[0, 1]:.2f}\n(")
     assert [label.get_text() for label in ax.get_yticklabels()][:2] == [

@@ -26,7 +26,8 @@ def by_arc(model):
 
 
 def test_saito_matches_the_literal_em(small_log):
-    model = cascades.IndependentCascade(15, tol=0).fit(cascades.exposures_from_cascades(*small_log))
+    seen = cascades.exposures_from_cascades(*small_log, min_delay=0)
+    model = cascades.IndependentCascade(15, tol=0).fit(seen)
     assert by_arc(model) == pytest.approx(oracles.em(oracles.cascade_trials(*small_log), 15, False))
 
 

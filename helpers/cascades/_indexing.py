@@ -1,0 +1,31 @@
+"""Small steps between codes, runs and orders."""
+
+import numpy as np
+import pandas as pd
+
+from helpers.cascades.checking import Ints
+
+
+def group_starts(sorted_codes: Ints) -> Ints:
+    """Return where each run of equal codes starts, and then the length."""
+    return np.append(np.flatnonzero(np.diff(sorted_codes, prepend=-1)), len(sorted_codes))
+
+
+def first_of_each(codes: Ints, size: int) -> Ints:
+    """Return where each code up to `size` starts once sorted, present or not, and the length."""
+    return np.append(0, np.cumsum(np.bincount(codes, minlength=size)))
+
+
+def places(order: Ints) -> Ints:
+    """Invert a permutation."""
+    place = np.empty_like(order)
+    place[order] = np.arange(len(order))
+    return place
+
+
+def sorted_by_id(ids: pd.Index) -> Ints:
+    """Return the positions of the ids in sorted order."""
+    try:
+        return ids.argsort()
+    except TypeError:  # numbers beside text
+        return ids.map(str).argsort()
