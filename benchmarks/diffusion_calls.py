@@ -31,7 +31,12 @@ def one_giant_class(size: int, rng: np.random.Generator) -> tuple[pd.DataFrame, 
 
 
 def calls(scale: int) -> dict[str, Callable[[], object]]:
-    """Classes with similar friends, a third of the nominations lost, and gaps in every column."""
+    """Classes with similar friends, a third of the nominations lost, and gaps in every column.
+
+    In one giant class, exact betweenness follows every tie from every pupil, which is 110 times
+    the work at ten times the size; ``calibrate`` has 11 times the ties to follow, and each costs
+    about half as much again once the class outgrows the processor's nearest caches.
+    """
     rng = np.random.default_rng(scale)
     study = synthetic.make_study(26 * scale, noise=0.15, homophily=0.2, random_state=rng)
     nominations, pupils = (
@@ -60,8 +65,12 @@ def calls(scale: int) -> dict[str, Callable[[], object]]:
     )
     gains = diffusion.compare_strategies(*inputs, names[:4], [0.2])
     traces = diffusion.trace_strategies(*inputs, names[:4], [0.2])
-    return _readers(nominations, pupils) | {
+    folder = Path(tempfile.mkdtemp())
+    atexit.register(shutil.rmtree, folder)
+    return _readers(nominations, pupils, folder) | {
         "make_study": partial(synthetic.make_study, 26 * scale, random_state=0),
+        "write_study": partial(synthetic.write_study, folder / "study"),
+        "friends_wide": partial(synthetic.friends_wide, nominations, pupils),
         "activity_from_steps": partial(diffusion.activity_from_steps, steps),
         "environment_from_affluence": partial(
             diffusion.environment_from_affluence, study.affluence
@@ -102,9 +111,9 @@ def calls(scale: int) -> dict[str, Callable[[], object]]:
     }
 
 
-def _readers(nominations: pd.DataFrame, pupils: pd.DataFrame) -> dict[str, Callable[[], object]]:
-    folder = Path(tempfile.mkdtemp())
-    atexit.register(shutil.rmtree, folder)
+def _readers(
+    nominations: pd.DataFrame, pupils: pd.DataFrame, folder: Path
+) -> dict[str, Callable[[], object]]:
     # A matrix grows with the square of its pupils, so ten times the cells is about thrice as many.
     ids = pupils["pupil"][: int((451 * len(pupils)) ** 0.5)]
     named = pd.crosstab(nominations["pupil"], nominations["nominee"]).clip(upper=1)

@@ -101,9 +101,10 @@ def _wide(table: Table, questions: Sequence[str] | None) -> pd.DataFrame:
     stems = [stem.casefold() for stem in questions or slots]
     for stem in stems:
         checks.require_choice(f"{table.source}: each of questions=", stem, slots)
+    columns = table.id_columns(name for stem in dict.fromkeys(stems) for name in slots[stem])
     parts = {}
     for stem in stems:
-        cells = pd.concat([table.ids(name, blank_ok=True) for name in slots[stem]])
+        cells = pd.concat([columns[name] for name in slots[stem]])
         part = _named(pupil, cells).assign(question=stem)
         # Numbered columns may also be scores, such as sport1 to sport5 on a scale of 1 to 5.
         distinct = part["nominee"].drop_duplicates()

@@ -7,6 +7,7 @@ hash. Ties are then settled by position, which amounts to a repeatable lottery.
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, repeat
 from typing import Any
 
 import networkx as nx
@@ -18,6 +19,7 @@ from helpers import InputError, checks
 from helpers.diffusion._centrality_kernels import path_centralities
 from helpers.diffusion._diffusion_kernels import BLOCK, Wiring
 from helpers.diffusion.checking import MAX_NOMINATIONS, check_pupils
+from helpers.ordering import fingerprint, refine, total_by
 from helpers.reports import counted
 
 #: The paper's scale: the threshold only has a meaning once mean activity is this.
@@ -128,7 +130,7 @@ def prepare(network: nx.DiGraph, pupils: pd.DataFrame) -> School:
         )
     notes += counted(
         {
-            "pupils who name no classmate, and so never change": len(table) - len(np.unique(pupil)),
+            "pupils who name no classmate, and so never change": len(table) - len(pd.unique(pupil)),
             "classes of one pupil": sum(room.size == 1 for room in classrooms),
             "pupils left out of simulations, lacking activity": (~measured).sum() * measured.any(),
             f"pupils simulated with the median environment ({usual:.2f}), lacking their own": (
@@ -153,7 +155,7 @@ def _arcs(
     checks.require_size("arcs", sum(counts), MAX_NOMINATIONS)
     row = {name: k for k, name in enumerate(ids.tolist())}
     nominee = np.repeat(np.array([row.get(name, -1) for name in followers], int), counts)
-    pupil = np.array([row.get(name, -1) for arcs in followers.values() for name in arcs], int)
+    pupil = np.fromiter(map(row.get, chain.from_iterable(followers.values()), repeat(-1)), int)
     weights = [arc.get("weight", 1.0) for arcs in followers.values() for arc in arcs.values()]
     try:
         weight = np.array(weights, float)
@@ -188,26 +190,23 @@ def _lottery_order(
     weight: np.ndarray,
 ) -> np.ndarray:
     """Order classes, and pupils within them, by hashes of their data and their neighbours'."""
-    traits = table[["activity", "environment", "bmi"]].assign(activity=table["activity"] / unit)
-    # Ranks, so that the unit of activity cannot reach the hash.
-    ranks = traits.round(DECIMALS).groupby(group).rank(method="dense").fillna(0)
-    own = pd.util.hash_pandas_object(ranks, index=False).to_numpy()
-    strength = pd.util.hash_array(weight.round(DECIMALS))
+    traits = table["activity"].to_numpy() / unit, table["environment"], table["bmi"]
+    # Ranks within the class, so that neither the unit nor another class can reach the hash.
+    own = fingerprint(*(_rank_within(group, np.asarray(trait)) for trait in traits))
     # The network decides first, so that adding a column leaves a choice by centrality as it was.
-    keys, class_keys = [], []
-    for ticket in (own, np.ones_like(own)):
-        for _ in range(3):
-            mixed = ticket.copy()
-            np.add.at(mixed, nominee, pd.util.hash_array(ticket[pupil] ^ strength))
-            np.add.at(mixed, pupil, pd.util.hash_array(ticket[nominee] + strength + np.uint64(1)))
-            ticket = pd.util.hash_array(mixed)
-        class_ticket = np.zeros(group.max() + 1, np.uint64)
-        np.add.at(class_ticket, group, ticket)
-        keys.append(ticket)
-        class_keys.append(class_ticket[group])
+    strength = weight.round(DECIMALS)
+    keys = [refine(start, nominee, pupil, strength) for start in (own, np.ones_like(own))]
+    class_keys = [total_by(group, key, group.max() + 1)[group] for key in keys]
     # Names settle only what the data cannot tell apart.
     names, class_names = table.index.to_numpy(str), table["group"].to_numpy(str)
     return np.lexsort((names, *keys, group, class_names, *class_keys))
+
+
+def _rank_within(group: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """How many distinct values of one's own class are lower; missing values come last."""
+    level = np.unique(values.round(DECIMALS), return_inverse=True)[1]
+    distinct, rank = np.unique(group * len(values) + level, return_inverse=True)
+    return rank - np.searchsorted(distinct, group * len(values))
 
 
 def by_class(frame: pd.DataFrame) -> pd.DataFrame:

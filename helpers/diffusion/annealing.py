@@ -9,7 +9,7 @@ import pandas as pd
 from helpers.diffusion._scoring import TwoWaves, grid_of, two_waves
 from helpers.diffusion._search import TIE, first_best
 from helpers.diffusion.model import DiffusionModel
-from helpers.repeat import Seed
+from helpers.repeat import Seed, generator
 
 _GRID = grid_of(np.arange(20) / 20, np.arange(20) / 20)
 _START = (0.2, 0.05)
@@ -59,7 +59,7 @@ def calibrate_as_published(
     PublishedCalibration
     """
     waves = two_waves(network, pupils, followup, days)
-    rng = np.random.default_rng(random_state)
+    rng = generator(random_state)
     state = np.array(_START)
     (error,), explodes = _errors(waves, state[None])
     tried = [np.array([[*state, error, explodes[0], 1.0]])]

@@ -14,6 +14,7 @@ MAX_NOMINATIONS = 30_000_000
 #: Cells in one table of days x pupils, or of scenarios x pupils: 1.6 GB.
 MAX_CELLS = 200_000_000
 MAX_DAYS = 3_650
+_MEASURES = ("activity", "environment", "bmi")
 
 #: Names to look up, or a True/False Series indexed by pupil.
 Pupils: TypeAlias = Iterable[Hashable] | pd.Series
@@ -27,11 +28,12 @@ def check_pupils(pupils: pd.DataFrame) -> pd.DataFrame:
     checks.require_size("pupils", len(pupils), MAX_PUPILS)
     checks.require_filled(pupils, ["pupil", "group"], "pupils")
     checks.require_unique(pupils, ["pupil"], "pupils")
-    clean = pd.DataFrame({"group": pupils["group"].to_numpy()}, index=pd.Index(pupils["pupil"]))
-    for name in ("activity", "environment", "bmi"):
-        known = name in pupils
-        clean[name] = checks.numbers(pupils[name], "pupils").to_numpy() if known else np.nan
-    activity, environment, bmi = clean["activity"], clean["environment"], clean["bmi"]
+    known = [name for name in _MEASURES if name in pupils]
+    checks.require_columns(pupils, known, "pupils")
+    clean = checks.numbers(pupils[known], "pupils").reindex(columns=_MEASURES)
+    clean.index = pd.Index(pupils["pupil"])
+    clean.insert(0, "group", pupils["group"].to_numpy())
+    activity, environment, bmi = (clean[name] for name in _MEASURES)
     refuse(activity, activity < 0, "Activity cannot be negative. Leave unknown values blank.")
     refuse(bmi, bmi <= 0, "BMI must be positive. Leave unknown values blank.")
     refuse(
@@ -59,7 +61,11 @@ def mark(chosen: Pupils, everyone: pd.Index, what: str) -> np.ndarray:
     """Which of ``everyone`` are among ``chosen``. Takes a list that select_targets made, too."""
     if isinstance(chosen, pd.DataFrame):
         checks.require_columns(chosen, ["pupil"], what)
-        chosen = (chosen[~chosen["reserve"]] if "reserve" in chosen else chosen)["pupil"]
+        if "reserve" in chosen:
+            if not chosen["reserve"].isin([True, False]).all():
+                raise InputError(f"In {what}, 'reserve' must be True or False in every row.")
+            chosen = chosen[~chosen["reserve"].astype(bool)]
+        chosen = chosen["pupil"]
     if isinstance(chosen, pd.Series) and pd.api.types.is_bool_dtype(chosen):
         if chosen.index.name != "pupil":
             raise InputError(
@@ -67,7 +73,7 @@ def mark(chosen: Pupils, everyone: pd.Index, what: str) -> np.ndarray:
                 "Or pass the ids themselves: pupils.loc[mask, 'pupil']."
             )
         chosen = chosen.index[chosen.fillna(False)]
-    names = pd.Index([chosen] if isinstance(chosen, str) else list(chosen), dtype=object)
+    names = pd.Index(list(chosen) if pd.api.types.is_list_like(chosen) else [chosen], dtype=object)
     rows = everyone.get_indexer(names)
     unknown = names[rows < 0]
     if len(unknown):

@@ -12,7 +12,7 @@ from helpers.diffusion._school import MEAN_ACTIVITY
 from helpers.diffusion.model import DiffusionModel
 from helpers.diffusion.networks import build_network
 from helpers.diffusion.survey import AFFLUENCE_ITEMS, environment_from_affluence
-from helpers.repeat import Seed
+from helpers.repeat import Seed, generator
 
 _GENERAL = ("friend", "spends_time", "advice", "respect", "leader", "resemble")
 _HEALTH = ("sport", "exercise", "play_outside", "eat_healthily", "drink_water", "snack")
@@ -87,7 +87,7 @@ def make_study(
     checks.require_between("noise", noise, 0, 1)
     checks.require_between("trend", trend, -0.5, 1)
     checks.require_between("homophily", homophily, 0)
-    rng = np.random.default_rng(random_state)
+    rng = generator(random_state)
     design = load_published("2_table3").merge(load_published("2_table1"))
     design = design.iloc[np.arange(n_classes) % len(design)]
     truth, affluence = _make_pupils(design, rng)

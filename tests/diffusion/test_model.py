@@ -5,10 +5,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
+from sklearn.utils import estimator_checks
 
 from helpers import InputError, diffusion, report
+from helpers.diffusion._diffusion_kernels import LANES, LARGE
 from helpers.diffusion._school import prepare
-from helpers.diffusion._simulation import last_day
+from helpers.diffusion._simulation import every_day, last_day
 from tests.diffusion.oracles import literal_run, random_school
 
 
@@ -27,12 +29,25 @@ def test_scenarios_that_share_lanes_equal_the_literal_loop():
     school, rng = prepare(network, pupils), np.random.default_rng(0)
     (room,), ids = school.classrooms, school.pupils.index
     # More scenarios than lanes; some freeze at once, and some never do.
-    thresholds, rates = rng.choice([0, 0.1, 0.3, 5], 150), rng.uniform(0, 0.02, 150)
-    targeted = rng.random((150, 8)) < 0.3
+    many = LANES + 50
+    thresholds, rates = rng.choice([0, 0.1, 0.3, 5], many), rng.uniform(0, 0.02, many)
+    targeted = rng.random((many, 8)) < 0.3
     finals = last_day(room, room.activity * (1 + 0.17 * targeted), thresholds, rates, 40)
     for final, threshold, rate, own in zip(finals, thresholds, rates, targeted, strict=True):
         expected = literal_run(network, pupils, threshold, rate, 40, ids[own]).iloc[-1]
         np.testing.assert_allclose(final * school.unit, expected[ids], rtol=1e-12)
+
+
+@pytest.mark.parametrize("size", [8, LARGE + 1])
+def test_a_batch_equals_its_scenarios_run_one_by_one(size):
+    (room,) = prepare(*random_school(1, sizes=[size], density=4 / size)).classrooms
+    starts = room.activity * np.random.default_rng(0).uniform(0.8, 1.2, (2 * LANES + 3, size))
+    settings = 0.4, 0.01, 60
+    alone = np.array([every_day(room, start[None], *settings) for start in starts])
+    frozen = (alone[:, -1] == alone[:, -2]).all(axis=1)
+    assert size > LARGE or 0 < frozen.mean() < 1
+    np.testing.assert_array_equal(last_day(room, starts, *settings), alone[:, -1])
+    np.testing.assert_allclose(every_day(room, starts, *settings), alone.mean(axis=0), rtol=1e-12)
 
 
 def pair(activity, environment=1.0):
@@ -147,10 +162,31 @@ def test_bad_targets_and_networks_are_refused(model):
         model.simulate(nx.DiGraph([("a", "b", {"weight": -1})]), pupils)
 
 
+def test_targets_may_be_one_number_or_a_list_whose_reserves_are_1_and_0(model):
+    pupils = pd.DataFrame({"pupil": [7, 8], "group": 1, "activity": 100.0})
+    listed = pd.DataFrame({"pupil": [7, 8], "reserve": [0, 1]})
+    for targets in (7, listed):
+        assert model.simulate(nx.DiGraph(), pupils, targets).loc[0].round().tolist() == [117, 100]
+    with pytest.raises(InputError, match="'reserve' must be True or False"):
+        model.simulate(nx.DiGraph(), pupils, listed.assign(reserve=["no", "yes"]))
+
+
+def test_two_columns_of_activity_are_refused(model):
+    network, pupils = pair([1, 2])
+    with pytest.raises(InputError, match="more than one column 'activity'"):
+        model.simulate(network, pd.concat([pupils, pupils["activity"]], axis=1))
+
+
 def test_a_history_too_large_for_memory_is_refused():
     pupils = pd.DataFrame({"pupil": range(60_000), "group": 1, "activity": 1.0})
     with pytest.raises(InputError, match="pupil-days is more than the limit"):
         diffusion.DiffusionModel(days=3650).simulate(nx.DiGraph(), pupils)
+
+
+def test_settings_follow_scikit_learn(model):
+    estimator_checks.check_no_attributes_set_in_init("DiffusionModel", model)
+    estimator_checks.check_parameters_default_constructible("DiffusionModel", model)
+    estimator_checks.check_set_params("DiffusionModel", model)
 
 
 def test_clone_and_pickle():
