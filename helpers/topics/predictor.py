@@ -10,7 +10,8 @@ from helpers.repeat import Seed
 from helpers.topics import _gaussian_process as process
 from helpers.topics._alignment import AreaTables
 from helpers.topics._area_model import AreaModel, known_patterns, label_like_outcomes
-from helpers.topics._survey_design import choose_areas
+from helpers.topics._spatial_fields import LandmarkField, Landmarks, excess
+from helpers.topics._survey_design import Signal, choose_areas
 from helpers.topics.lifestyles import city_prior
 
 N_COMPONENTS = 50
@@ -22,7 +23,9 @@ class AreaPredictor(AreaModel):
     Each disease is a Gaussian process with three parts: a linear kernel on the square roots of
     smoothed activity shares, a Matérn 3/2 kernel on position, and noise. Their strengths and the
     spatial range are weighed by marginal likelihood on a grid, and predictions are averaged over
-    it, so that the intervals allow for not knowing them.
+    it, so that the intervals allow for not knowing them. Diseases that are known in much the same
+    areas lend each other a prior on those settings, so one column's predictions can shift a
+    little when another is added.
 
     Parameters
     ----------
@@ -30,7 +33,8 @@ class AreaPredictor(AreaModel):
         Switch a part off to see what the other does alone. Position needs ``coordinates``.
     max_landmarks : int
         Up to this many surveyed areas the spatial part is exact. Beyond it, the part is carried
-        by this many evenly spread areas, and time grows in proportion to the number of areas.
+        by this many evenly spread areas. Time grows with the cube of this number, and at most in
+        proportion to the number of areas.
     random_state : int, Generator or None
         Accepted so that models can be swapped. The fit has nothing random in it.
 
@@ -81,18 +85,16 @@ class AreaPredictor(AreaModel):
             )
         self._inputs = self._gather_inputs(tables)
         centre, scale = outcomes.mean().to_numpy(), outcomes.std().to_numpy()
-        posterior = process.fit_posterior(
+        (mean, square), (a, b, log_range, activity, noise) = process.fit_posterior(
             self._inputs, (outcomes.to_numpy() - centre) / scale, self.max_landmarks
         )
-        mean, square = posterior.moments / posterior.total
-        a, b, log_range, activity, noise = posterior.settings / posterior.total
         variance = square - mean**2
         # Where check-ins are few or none, the effect of activity is partly unknown too.
         counts = tables.counts.to_numpy()
         n_categories = counts.any(axis=0).sum()
         guessed = n_categories / (counts.sum(axis=1) + n_categories)
         for rows, columns in known_patterns(outcomes.to_numpy()):
-            variance[:, columns] += np.outer(process.excess(guessed, rows), activity[columns])
+            variance[:, columns] += np.outer(excess(guessed, rows), activity[columns])
 
         self._known = outcomes.notna()
         self.deviations_ = label_like_outcomes(scale * np.sqrt(variance), tables)
@@ -145,12 +147,12 @@ class AreaPredictor(AreaModel):
         check_is_fitted(self, "predictions_")
         checks.require_whole("n_areas", n_areas, 1)
         a, b, range_km = self.kernel_.median()
-        features = [np.sqrt(a) * self._inputs.activity]
+        field = None
         if (points := self._inputs.points) is not None:
-            landmarks = process.spread_out(points, self.max_landmarks)
-            features.append(np.sqrt(b) * process.spatial_waves(points, landmarks, range_km))
+            field = LandmarkField(Landmarks(points, points, self.max_landmarks), range_km)
+        signal = Signal(np.sqrt(a) * self._inputs.activity, field, b)
         known = self._known.mean(axis=1).to_numpy()
-        rows, removed = choose_areas(np.hstack(features), known, min(n_areas, (known < 1).sum()))
+        rows, removed = choose_areas(signal, known, min(n_areas, (known < 1).sum()))
         return pd.DataFrame(
             {"rank": np.arange(len(rows)) + 1, "uncertainty_removed": removed},
             self._known.index[rows],
@@ -170,7 +172,10 @@ def activity_features(counts: np.ndarray) -> np.ndarray:
     roots -= roots.mean(axis=0)
     if np.abs(roots).max() < 1e-12:
         return np.empty((n_areas, 0))
-    if n_categories > N_COMPONENTS:
-        main = (n_categories - N_COMPONENTS, n_categories - 1)
+    if n_categories > n_areas:
+        # The same products between areas, in no more columns than there are areas.
+        roots = linalg.qr(roots.T, mode="r")[0][:n_areas].T
+    if (width := roots.shape[1]) > N_COMPONENTS:
+        main = (width - N_COMPONENTS, width - 1)
         roots = roots @ linalg.eigh(roots.T @ roots, subset_by_index=main)[1]
     return roots / np.sqrt((roots**2).sum() / n_areas)

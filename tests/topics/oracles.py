@@ -4,6 +4,7 @@ import itertools
 import math
 
 import numpy as np
+from scipy.special import softmax
 
 
 def em_round(counts, mix, profiles, mix_prior, profile_prior):
@@ -54,17 +55,25 @@ def kriging(signal, y):
     return evidence, mean + weights @ (y - mean), spread * residual / (n - 3)
 
 
-def averaged_kriging(activity, points, y, strengths, ranges):
-    spatial = [matern(points, range_km) for range_km in ranges]
-    fits = [
-        kriging(a * activity @ activity.T + b * correlation, y)
-        for a, b, correlation in itertools.product(strengths, strengths, spatial)
-    ]
-    evidence, means, variances = map(np.array, zip(*fits, strict=True))
-    weight = np.exp(evidence - evidence.max())
-    weight /= weight.sum()
-    mean = weight @ means
-    return mean, weight @ (variances + means**2) - mean**2
+def averaged_kriging(activity, correlations, outcomes, strengths):
+    """By disease, the mean and variance over the whole grid, with the others' prior."""
+    grid = list(itertools.product(strengths, strengths, correlations))
+    fits = {
+        disease: [
+            kriging(a * activity @ activity.T + b * near, y.to_numpy()) for a, b, near in grid
+        ]
+        for disease, y in outcomes.items()
+    }
+    weights = {disease: np.zeros(len(grid)) for disease in fits}
+    for _ in range(4):
+        before = dict(weights)
+        for disease in fits:
+            prior = 1 / len(grid) + sum(before[other] for other in fits if other != disease)
+            weights[disease] = softmax(np.log(prior) + [fit[0] for fit in fits[disease]])
+    for disease, weight in weights.items():
+        _, means, variances = map(np.array, zip(*fits[disease], strict=True))
+        mean = weight @ means
+        yield disease, mean, weight @ (variances + means**2) - mean**2
 
 
 def unknown_variance(signal, seen, targets):

@@ -2,31 +2,89 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from sklearn.decomposition import PCA
 
 from helpers import InputError, topics
 from helpers.topics import _gaussian_process as process
+from helpers.topics import _spatial_fields as spatial
+from helpers.topics.lifestyles import city_prior
 from helpers.topics.predictor import activity_features
 from tests.topics import oracles
 
 
-def test_predictions_and_variances_equal_dense_kriging(town):
+@pytest.mark.parametrize(
+    ("gaps", "together"),
+    [
+        ((np.s_[::4], np.s_[50:], np.s_[50:]), [[0, 1, 2]]),
+        ((np.s_[:0], np.s_[20:], np.s_[:35]), [[0], [1], [2]]),
+    ],
+)
+def test_predictions_and_variances_equal_dense_kriging(town, gaps, together):
     # Every area gets the same total, so that none has extra doubt about its activity.
     counts = town.counts.iloc[:, :12] + 1
     counts = 500 * counts.div(counts.sum(axis=1), axis=0)
-    outcomes = town.outcomes.iloc[:, :2].copy()
-    outcomes.iloc[::3, 0] = outcomes.iloc[40:, 1] = np.nan
+    outcomes = town.outcomes.iloc[:, :3].copy()
+    for column, rows in enumerate(gaps):
+        outcomes.iloc[rows, column] = np.nan
     model = topics.AreaPredictor().fit(counts, outcomes, town.coordinates)
     points = town.coordinates.to_numpy()
     roots = np.sqrt((counts + 12 * counts.sum() / counts.sum().sum()) / 512).to_numpy()
     roots = roots - roots.mean(0)
     roots /= np.sqrt((roots**2).sum(1).mean())
-    for disease in outcomes:
-        y = outcomes[disease]
-        mean, variance = oracles.averaged_kriging(
-            roots, points, y.to_numpy(), process.STRENGTHS, process.candidate_ranges(points)
-        )
-        np.testing.assert_allclose(model.predict()[disease], mean, atol=2e-3 * y.std())
-        np.testing.assert_allclose(model.deviations_[disease], np.sqrt(variance), rtol=5e-3)
+    correlations = [oracles.matern(points, km) for km in spatial.candidate_ranges(points)]
+    for columns in together:
+        for disease, mean, variance in oracles.averaged_kriging(
+            roots, correlations, outcomes.iloc[:, columns], process.STRENGTHS
+        ):
+            tolerance = 2e-3 * outcomes[disease].std()
+            np.testing.assert_allclose(model.predict()[disease], mean, atol=tolerance)
+            np.testing.assert_allclose(model.deviations_[disease], np.sqrt(variance), rtol=5e-3)
+
+
+@pytest.mark.parametrize("b", [0, 0.5, 100])
+def test_a_field_on_landmarks_equals_dense_algebra_and_is_exact_at_them(town, b):
+    points, rows = town.coordinates.to_numpy(), np.arange(0, 60, 2)
+    data = np.random.default_rng(0).normal(size=(30, 3))
+    landmarks = spatial.Landmarks(points, points, 40)
+    field = spatial.LandmarkField(landmarks, 3.0)
+    weights, among = field.weights.toarray(), oracles.matern(landmarks.points, 3.0)
+    signal = b * weights @ among @ weights.T
+    own = np.flatnonzero(landmarks.distance[:, 0] == 0)
+    assert len(own) == 40
+    np.testing.assert_allclose(
+        signal[np.ix_(own, own)], b * oracles.matern(points[own], 3.0), atol=1e-5 * b
+    )
+    inverse = np.linalg.inv(signal[np.ix_(rows, rows)] + np.eye(30))
+    found = field.given(rows, data)(b)
+    mean, variance = found.predict()
+    np.testing.assert_allclose(found.products, data.T @ inverse @ data, atol=1e-3)
+    assert found.log_det == pytest.approx(-np.linalg.slogdet(inverse)[1], abs=1e-3)
+    np.testing.assert_allclose(mean, signal[:, rows] @ inverse @ data, atol=1e-3)
+    expected = np.diag(signal - signal[:, rows] @ inverse @ signal[rows])
+    np.testing.assert_allclose(variance[own], expected[own], atol=1e-3)
+
+
+def test_a_disease_unlike_the_rest_goes_its_own_way():
+    by_map, by_activity = (
+        topics.synthetic.make_study(150, 10**7, activity=share, spatial=0.7 - share)
+        for share in (0, 0.7)
+    )
+    odd = by_activity.outcomes.iloc[:, 0].rename("odd")
+    alone, among = (
+        topics.AreaPredictor().fit(by_map.counts, outcomes, by_map.coordinates)
+        for outcomes in (odd, by_map.outcomes.join(odd))
+    )
+    assert (alone.predict()["odd"] - among.predict()["odd"]).std() < 0.02 * odd.std()
+
+
+def test_features_keep_the_main_components_of_a_wide_or_a_tall_table(town):
+    for counts in (town.counts.to_numpy(float), town.counts.to_numpy(float).T):
+        counts = counts[:, counts.any(axis=0)]
+        smoothed = counts + city_prior(counts)
+        roots = np.sqrt(smoothed / smoothed.sum(axis=1, keepdims=True))
+        expected, found = PCA(50, svd_solver="full").fit_transform(roots), activity_features(counts)
+        expected /= np.sqrt((expected**2).sum(axis=1).mean())
+        np.testing.assert_allclose(found @ found.T, expected @ expected.T, atol=1e-8)
 
 
 def test_with_nothing_to_go_on_the_interval_is_students(tables):
@@ -54,11 +112,11 @@ def test_it_finds_nothing_in_a_null_city():
     assert 0.87 <= result.summary.loc["AreaPredictor", "coverage"] <= 0.93
 
 
-@pytest.mark.parametrize(("activity", "spatial"), [(0.6, 0.0), (0.0, 0.6)])
-def test_variance_shares_name_the_true_source(activity, spatial):
-    study = topics.synthetic.make_study(200, 10**7, activity=activity, spatial=spatial)
+@pytest.mark.parametrize(("activity", "position"), [(0.6, 0.0), (0.0, 0.6)])
+def test_variance_shares_name_the_true_source(activity, position):
+    study = topics.synthetic.make_study(200, 10**7, activity=activity, spatial=position)
     model = topics.AreaPredictor().fit(study.counts, study.outcomes, study.coordinates)
-    np.testing.assert_allclose(model.variance_shares_.mean(), [activity, spatial, 0.4], atol=0.1)
+    np.testing.assert_allclose(model.variance_shares_.mean(), [activity, position, 0.4], atol=0.1)
 
 
 def test_units_and_the_maps_origin_do_not_matter(tables):
