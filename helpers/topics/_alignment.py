@@ -44,17 +44,17 @@ def align_tables(
     if coordinates is not None:
         coordinates = check_coordinates(coordinates)
 
-    uncounted = outcomes.index[~outcomes.index.isin(counts.index)]
+    uncounted = outcomes.index.difference(counts.index, sort=False)
     strangers = uncounted
     if coordinates is not None and len(uncounted) < len(outcomes):
-        strangers = uncounted[~uncounted.isin(coordinates.index)]
+        strangers = uncounted.difference(coordinates.index, sort=False)
     require_matched(strangers, "outcomes", counts.index, "counts")
     areas = counts.index.append(uncounted).rename("area")
     counts = counts.reindex(areas, fill_value=0.0)
 
     ties = [areas.astype(str).to_numpy(dtype=str)]
     if coordinates is not None:
-        unplaced = areas[~areas.isin(coordinates.index)]
+        unplaced = areas.difference(coordinates.index, sort=False)
         require_matched(unplaced, "counts", coordinates.index, "coordinates")
         ties = [*coordinates.loc[areas].to_numpy().T, *ties]
     order = areas[content_order(counts.to_numpy(), *ties)]

@@ -30,12 +30,16 @@ class AreaModel(BaseEstimator):
             Each area's x and y in km, as :func:`area_centres` gives them.
         """
         tables = align_tables(counts, outcomes, coordinates)
-        self.report_ = _describe(tables)
+        self._fit_aligned(tables)
         if coordinates is not None and len(spare := coordinates.index.difference(tables.areas)):
             self.report_.append(
                 f"Areas on the map with neither counts nor outcomes, not predicted: "
                 f"{len(spare):,} ({checks.some(spare)}). A row of zeros in counts would add one."
             )
+        return self
+
+    def _fit_aligned(self, tables: AreaTables) -> Self:
+        self.report_ = _describe(tables)
         self.predictions_ = label_like_outcomes(self._estimate(tables), tables)
         return self
 
@@ -72,7 +76,7 @@ def _describe(tables: AreaTables) -> list[str]:
     ]
     if gaps := int((~known[surveyed]).to_numpy().sum()):
         lines.append(f"Values missing in surveyed areas, and predicted too: {gaps:,}.")
-    silent = tables.counts.index[tables.counts.sum(axis=1) == 0]
+    silent = tables.counts.index[~tables.counts.to_numpy().any(axis=1)]
     if len(silent):
         lines.append(
             f"Areas with no check-ins, taken to have average activity: "

@@ -2,6 +2,8 @@
 
 word2vec's expected loss depends on the transitions only through how often each pair occurs:
 ``sum(pairs * softplus(-score) + negatives * softplus(score))``, where ``score = U @ V.T``.
+(gensim also skips a negative that is the true context, which few are.)
+
 With V fixed, each row of U is a logistic regression, and the other way round.
 """
 

@@ -4,6 +4,7 @@ import warnings
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import cdist
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVR
@@ -55,6 +56,7 @@ class PMF(AreaModel):
     def _estimate(self, tables: AreaTables) -> np.ndarray:
         checks.require_whole("n_factors", self.n_factors, 1)
         checks.require_between("penalty", self.penalty, 0, np.inf)
+        checks.require_whole("max_iter", self.max_iter, 1)
         outcomes = tables.outcomes.to_numpy()
         estimate = np.zeros_like(outcomes)
         self.converged_ = False
@@ -70,7 +72,7 @@ class PMF(AreaModel):
         warnings.warn(
             f"PMF had not settled after {self.max_iter} rounds. Raise max_iter.",
             ConvergenceWarning,
-            stacklevel=3,
+            stacklevel=4,
         )
         return estimate
 
@@ -85,7 +87,8 @@ class HistoryRegression(AreaModel):
         ``evolution_rates(prevalence).loc[:2012]``. A gap is filled with that year's mean.
     method : {"boosting", "svr"}
         Gradient-boosted trees, one model for all diseases on standardised values; or support
-        vector regression with a radial kernel, one model for each disease.
+        vector regression with a radial kernel, one model for each disease. Its time grows with
+        the square of the number of areas.
     """
 
     def __init__(self, history: pd.DataFrame, method: str = "boosting") -> None:
@@ -106,8 +109,7 @@ class HistoryRegression(AreaModel):
         else:
             estimate = np.empty_like(outcomes)
             for j, rows in enumerate(known.T):
-                machine = SVR(C=0.3, epsilon=0.7, gamma=0.1).fit(past[rows, j], outcomes[rows, j])
-                estimate[:, j] = machine.predict(past[:, j])
+                estimate[:, j] = support_vector_estimate(past[:, j], outcomes[:, j], rows)
         return centre + scale * estimate
 
     def _standardised_past(self, tables: AreaTables) -> np.ndarray:
@@ -163,6 +165,18 @@ class TopicRidge(AreaModel):
         weights = ridge_weights(features, outcomes, choose_penalty(features, outcomes)) * scale
         self.effects_ = pd.DataFrame(weights, mix.columns, tables.outcomes.columns)
         return centre + features @ weights
+
+
+def support_vector_estimate(past: np.ndarray, outcome: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Fit scikit-learn's SVR to the ``known`` rows, and return its prediction for every row."""
+    machine = SVR(C=0.3, epsilon=0.7, gamma=0.1).fit(past[known], outcome[known])
+    # The sums of machine.predict, which takes four times as long over them.
+    sums = [
+        np.exp(-machine.gamma * cdist(block, machine.support_vectors_, "sqeuclidean"))
+        @ machine.dual_coef_[0]
+        for block in np.array_split(past, 1 + len(past) // 64)
+    ]
+    return np.concatenate(sums) + machine.intercept_
 
 
 def _standardise(table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

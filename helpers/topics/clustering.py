@@ -88,6 +88,4 @@ def _ward_start(points: np.ndarray, n_clusters: int) -> dict[str, object]:
         "weights_init": np.bincount(labels) / len(labels),
         "means_init": np.array([group.mean(axis=0) for group in groups]),
         "precisions_init": 1 / (variances + VARIANCE_FLOOR),
-        # scikit-learn draws a start even when given one; this is the cheapest.
-        "init_params": "random_from_data",
     }

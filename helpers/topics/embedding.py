@@ -133,6 +133,7 @@ def directions(vectors: pd.DataFrame) -> pd.DataFrame:
 
 def nearest_categories(vectors: pd.DataFrame, category: str, n_nearest: int = 5) -> pd.Series:
     """Return the categories nearest to one, with the cosine of the angle to each."""
+    checks.require_whole("n_nearest", n_nearest, 1)
     unit = directions(vectors)
     if category not in unit.index:
         raise InputError(f"vectors has no category '{category}'; it has {checks.some(unit.index)}.")

@@ -1,7 +1,7 @@
 """Does a model predict areas that it has not seen? Every answer starts with the training mean."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -94,7 +94,7 @@ def cross_validate(
     task = partial(_predict_rest, _named(models), tables, level)
     results = repeat(task, training, n_jobs=n_jobs, label="Folds")
 
-    areas = tables.areas[tables.areas.isin(observed.index)]
+    areas = tables.areas.intersection(observed.index, sort=False)
     predictions, errors, coverage = {}, {}, {}
     for name in results[0]:
         predicted = pd.concat([result[name][0] for result in results])
@@ -223,12 +223,12 @@ def _predict_rest(
     This is the only place where an evaluation fits a model, and it passes on no other outcomes
     than those of ``training``.
     """
-    shown = tables.outcomes.loc[training]
+    shown = tables.outcomes.loc[training].reindex(tables.outcomes.index)
     hidden = tables.outcomes.drop(training).dropna(how="all")
     require_known(shown, " once some are held out")
     results = {}
     for name, model in models.items():
-        fitted = clone(model).fit(tables.counts, shown, tables.coordinates)
+        fitted = clone(model)._fit_aligned(replace(tables, outcomes=shown))
         covered = np.nan
         if hasattr(fitted, "predict_interval"):
             lower, upper = (limit.loc[hidden.index] for limit in fitted.predict_interval(level))

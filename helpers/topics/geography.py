@@ -4,9 +4,10 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
+from pyproj import Transformer
 
 from helpers import InputError, checks
-from helpers.reports import attach_report
+from helpers.reports import attach_report, counted
 from helpers.topics.checking import MAX_AREAS
 
 LONGITUDE_LATITUDE = "EPSG:4326"
@@ -20,7 +21,7 @@ def check_boundaries(boundaries: gpd.GeoDataFrame, table: str = "boundaries") ->
     shapes = boundaries.geometry
     if shapes.empty:
         raise InputError(f"{table} has no areas.")
-    if shapes.crs is None:
+    if shapes.crs is None or not (shapes.crs.is_geographic or shapes.crs.is_projected):
         raise InputError(
             f"{table} does not say which projection it is in. Read it with crs=, such as "
             "crs='EPSG:4326' for longitude and latitude."
@@ -98,30 +99,39 @@ def locate_checkins(checkins: pd.DataFrame, boundaries: gpd.GeoDataFrame) -> pd.
     located = checkins.assign(
         area=pd.Series(shapes.index).reindex(np.where(placed, found[place_of], -1)).array
     )
-    lines = [f"Check-ins placed in an area: {inside:,} of {len(checkins):,}."]
-    for count, what in (
-        (visits.sum() - inside, "Outside every area"),
-        ((~placed).sum(), "With no position"),
-        (visits[n_areas > 1].sum(), "In more than one area, and given to the smallest"),
-    ):
-        if count:
-            lines.append(f"{what}: {count:,}.")
-    attach_report(located, lines)
-    return located
+    doubts = {
+        "Outside every area": visits.sum() - inside,
+        "With no position": (~placed).sum(),
+        "In more than one area, and given to the smallest": visits[n_areas > 1].sum(),
+    }
+    first = f"Check-ins placed in an area: {inside:,} of {len(checkins):,}."
+    return attach_report(located, [first, *counted(doubts)])
 
 
 def _join(
     longitude: np.ndarray, latitude: np.ndarray, shapes: gpd.GeoSeries
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each point's row in ``shapes`` or -1, and the number of shapes that it touches."""
-    points = gpd.GeoSeries.from_xy(longitude, latitude, crs=LONGITUDE_LATITUDE).to_crs(shapes.crs)
-    # Asking by shape lets GEOS prepare each polygon once.
-    shape, point = points.sindex.query(shapes, predicate="intersects")
+    """The row of the smallest shape that each point touches, or -1; and how many it touches."""
+    to_map = Transformer.from_crs(LONGITUDE_LATITUDE, shapes.crs, always_xy=True)
+    x, y = to_map.transform(longitude, latitude)
     outlines = shapes.to_numpy()
-    smallest_first = np.lexsort([*shapely.bounds(outlines).T, shapely.area(outlines)])
-    rank = np.full(len(points), len(shapes))
-    np.minimum.at(rank, point, np.argsort(smallest_first)[shape])
-    return np.append(smallest_first, -1)[rank], np.bincount(point, minlength=len(points))
+    bounds = shapely.bounds(outlines)
+    if shapes.crs.is_geographic:
+        # A map that crosses the date line may count its longitudes on past 180.
+        x = np.where(x < bounds[:, 0].min(), x + 360, x)
+    # A spatial index would need an object for every point, which costs more than the whole join.
+    order = np.argsort(x)
+    x, y = x[order], y[order]
+    first, last = np.searchsorted(x, bounds[:, 0]), np.searchsorted(x, bounds[:, 2], side="right")
+    found, n_shapes = np.full(len(x), -1), np.zeros(len(x), dtype=int)
+    shapely.prepare(outlines)
+    for row in np.lexsort([*bounds.T, shapely.area(outlines)])[::-1]:
+        strip = y[first[row] : last[row]]
+        near = first[row] + np.flatnonzero((bounds[row, 1] <= strip) & (strip <= bounds[row, 3]))
+        inside = order[near[shapely.intersects_xy(outlines[row], x[near], y[near])]]
+        found[inside] = row
+        n_shapes[inside] += 1
+    return found, n_shapes
 
 
 def _explain_outside(

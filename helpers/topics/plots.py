@@ -56,6 +56,9 @@ def area_map(
     scale = ScalarMappable(norm, plt.get_cmap(cmap).with_extremes(bad=NO_VALUE))
     shapes.plot(ax=ax, color=scale.to_rgba(np.ma.masked_invalid(shown)), edgecolor="white", lw=0.2)
     if marked := list(marked):
+        require_matched(
+            pd.Index(marked).difference(shapes.index), "marked", shapes.index, "boundaries"
+        )
         spots = shapes.loc[marked].representative_point()
         ax.scatter(spots.x, spots.y, s=26, color="white", edgecolor=figures.TRUTH, zorder=3)
     bar = ax.figure.colorbar(

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from helpers import InputError
-from helpers.reports import attach_report
+from helpers.reports import attach_report, counted
 from helpers.topics.checking import check_labelled
 
 
@@ -61,15 +61,12 @@ def evolution_rates(prevalence: pd.DataFrame) -> pd.DataFrame:
     rates = (now - before) / before.where(before > 0)
     rates.index = rates.index.remove_unused_levels()
 
-    lines = [
-        f"Evolution rates: {rates.count().sum():,}, for {rates.index.unique('year').tolist()}."
-    ]
-    absent = now.isna() | before.isna()
-    for mask, reason in (
-        (absent, "one of the two years is missing"),
-        ((before == 0) & ~absent, "last year's prevalence is zero"),
-    ):
-        if count := int(mask.sum().sum()):
-            lines.append(f"Left missing because {reason}: {count:,}.")
-    attach_report(rates, lines)
-    return rates
+    absent = (now.isna() | before.isna()).to_numpy()
+    undefined = {
+        "Left missing because one of the two years is missing": absent.sum(),
+        "Left missing because last year's prevalence is zero": (
+            before.to_numpy()[~absent] == 0
+        ).sum(),
+    }
+    first = f"Evolution rates: {rates.count().sum():,}, for {rates.index.unique('year').tolist()}."
+    return attach_report(rates, [first, *counted(undefined)])

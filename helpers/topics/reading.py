@@ -248,15 +248,15 @@ def read_boundaries(
 ) -> "gpd.GeoDataFrame":
     """Read the areas' shapes from a shapefile, GeoJSON, TopoJSON, GeoPackage or GeoParquet file.
 
-    The file needs a field ``area``, and may have a ``district``. Rows with the same code are
-    joined into one shape, and shapes that cross themselves are repaired.
+    A shapefile may be zipped. The file needs a field ``area``, and may have a ``district``. Rows
+    with the same code are joined into one shape, and shapes that cross themselves are repaired.
 
     Parameters
     ----------
     crs : str, optional
         The projection, such as ``"EPSG:4326"``, if the file gives none or a wrong one.
     layer : str, optional
-        The layer of a file that has several.
+        The layer of a file that has several, or the shapefile in a zip that has several.
 
     Returns
     -------

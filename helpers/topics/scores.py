@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from helpers import InputError, checks
-from helpers.topics.checking import check_by_area, require_matched
+from helpers.topics.checking import check_by_area, check_counts, require_matched
 
 
 def _squared_errors(
@@ -66,23 +66,35 @@ def binned_correlation(
     For each disease, areas are sorted by their outcome and cut into ``n_bins`` runs, and the
     runs' mean outcomes are correlated with their mean counts. Averaging hides the scatter, so
     the result is far larger than the correlation between areas, which ``n_bins=None`` gives.
+    A category or disease that never varies has no correlation, and gets NaN.
     """
-    counts, outcomes = check_by_area(counts, "counts"), check_by_area(outcomes, "outcomes")
+    counts, outcomes = check_counts(counts), check_by_area(outcomes, "outcomes")
     require_matched(outcomes.index.difference(counts.index), "outcomes", counts.index, "counts")
-    rows = {}
-    for disease, column in outcomes.items():
-        values = column.dropna().sort_values()
-        visits = counts.loc[values.index]
+    all_visits = np.ascontiguousarray(counts.loc[outcomes.index])
+    rows = []
+    for column in outcomes.to_numpy().T:
+        known = ~np.isnan(column)
+        table = np.column_stack([column[known], all_visits[known]])
+        # This makes a constant column exactly zero, so that rounding lends it no correlation.
+        table -= table[:1].copy()
         if n_bins is not None:
-            checks.require_whole("n_bins", n_bins, 3, len(values))
-            # Areas with equal outcomes have no order, so they share their counts.
-            visits = visits.groupby(values).transform("mean")
-            # Longer runs first; the paper's 567 areas make 18 runs of 30 and one of 27.
-            size = -(-len(values) // n_bins)
-            run = np.arange(len(values)) // size
-            if run[-1] != n_bins - 1:
-                run = np.arange(len(values)) * n_bins // len(values)
-            values, visits = values.groupby(run).mean(), visits.groupby(run).mean()
-        standard = (visits - visits.mean()) / visits.std(ddof=0)
-        rows[disease] = (values - values.mean()) / values.std(ddof=0) @ standard / len(values)
-    return pd.DataFrame(rows).T.rename_axis(index="disease", columns="category")
+            checks.require_whole("n_bins", n_bins, 3, len(table))
+            table = _bin_weights(column[known], n_bins) @ table
+        table -= table.sum(axis=0) / max(len(table), 1)
+        length = np.linalg.norm(table, axis=0)
+        length[length == 0] = np.nan
+        rows.append(table[:, 0] @ table[:, 1:] / (length[0] * length[1:]))
+    return pd.DataFrame(rows, outcomes.columns.rename("disease"), counts.columns.rename("category"))
+
+
+def _bin_weights(values: np.ndarray, n_bins: int) -> np.ndarray:
+    """Each area's weight in the mean of each bin."""
+    # Longer runs first; the paper's 567 areas make 18 runs of 30 and one of 27.
+    run = np.arange(len(values)) // -(-len(values) // n_bins)
+    if run[-1] != n_bins - 1:
+        run = np.arange(len(values)) * n_bins // len(values)
+    # Areas with equal outcomes have no order, so they share their places.
+    _, level, n_tied = np.unique(values, return_inverse=True, return_counts=True)
+    places = np.zeros((n_bins, len(n_tied)))
+    np.add.at(places, (run, np.sort(level)), 1)
+    return (places / n_tied / np.bincount(run)[:, None])[:, level]

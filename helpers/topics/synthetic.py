@@ -208,6 +208,7 @@ def sample_checkins(study: Study, n_checkins: int, random_state: Seed = 0) -> pd
     DataFrame
         ``user``, ``time``, ``category``, ``latitude`` and ``longitude``.
     """
+    checks.require_whole("n_checkins", n_checkins, 1)
     rng = generator(random_state)
     outing, stop = np.divmod(np.arange(n_checkins), 4)
     n_outings = outing[-1] + 1
@@ -221,7 +222,7 @@ def sample_checkins(study: Study, n_checkins: int, random_state: Seed = 0) -> pd
     minutes = week * 7 * 24 * 60 + stop * 90 + rng.integers(60, size=n_checkins)
     return pd.DataFrame(
         {
-            "user": [f"U{number + 1:03d}" for number in user],
+            "user": pd.Index([f"U{number + 1:03d}" for number in range(user[-1] + 1)])[user],
             "time": pd.Timestamp("2013-04-01 11:00") + pd.to_timedelta(minutes, unit="min"),
             "category": study.counts.columns[category],
             "latitude": latitude,

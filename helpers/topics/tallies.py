@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from helpers import InputError, checks
-from helpers.reports import attach_report, report
+from helpers.reports import attach_report, counted, report
 from helpers.topics.checking import require_count_size, require_matched
 
 if TYPE_CHECKING:
@@ -65,8 +65,7 @@ def count_checkins(
     )
     if silent := int((counts.sum(axis=1) == 0).sum()):
         lines.append(f"Areas with no check-ins: {silent:,}.")
-    attach_report(counts, lines)
-    return counts
+    return attach_report(counts, lines)
 
 
 def count_transitions(checkins: pd.DataFrame, max_hours: float = 6.0) -> pd.DataFrame:
@@ -113,14 +112,11 @@ def count_transitions(checkins: pd.DataFrame, max_hours: float = 6.0) -> pd.Data
     pair, count = np.unique((kind[:-1] * len(names) + kind[1:])[usable], return_counts=True)
     source, target = np.divmod(pair, len(names))
     transitions = pd.DataFrame({"source": names[source], "target": names[target], "count": count})
-    lines = [f"Transitions: {count.sum():,}, from {len(checkins):,} check-ins."]
-    for number, what in (
-        (len(checkins) - len(complete), "Check-ins with no user, time or category"),
-        (len(complete) - len(visits), "Repeated check-ins"),
-        (unordered.sum(), "Check-ins at the same time as another by the same user"),
-        (too_late.sum(), f"Pairs more than {max_hours:g} hours apart"),
-    ):
-        if number:
-            lines.append(f"{what}, left out: {number:,}.")
-    attach_report(transitions, lines)
-    return transitions
+    left_out = {
+        "Check-ins with no user, time or category, left out": len(checkins) - len(complete),
+        "Repeated check-ins, left out": len(complete) - len(visits),
+        "Check-ins at the same time as another by the same user, left out": unordered.sum(),
+        f"Pairs more than {max_hours:g} hours apart, left out": too_late.sum(),
+    }
+    first = f"Transitions: {count.sum():,}, from {len(checkins):,} check-ins."
+    return attach_report(transitions, [first, *counted(left_out)])

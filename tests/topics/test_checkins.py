@@ -63,6 +63,18 @@ def test_points_that_cannot_be_right_are_refused(squares, checkins, cause):
         topics.count_checkins(checkins, squares)
 
 
+def test_a_map_may_count_its_longitudes_past_180():
+    halves = [shapely.box(170, 0, 180, 1), shapely.box(180, 0, 190, 1)]
+    islands = gpd.GeoDataFrame(geometry=halves, index=["west", "east"], crs=4326)
+    found = topics.locate_checkins(points((0.5, 175), (0.5, -175)), islands)
+    assert found["area"].tolist() == ["west", "east"]
+
+
+def test_points_on_every_edge_and_corner_are_inside(squares):
+    rim = points((51, 0), (52, 0), (51, 4), (52, 4), (51.5, 0), (51.5, 4), (51, 2), (52, 2))
+    assert topics.count_checkins(rim, squares)["Pub"].to_dict() == {"west": 3, "wide": 2, "east": 3}
+
+
 def test_counts_equal_a_crosstab(town):
     located = topics.locate_checkins(topics.synthetic.sample_checkins(town, 500), town.boundaries)
     located.loc[:9, "category"] = None

@@ -137,3 +137,12 @@ def test_tied_outcomes_make_the_bins_independent_of_order(town):
     tied = town.outcomes.iloc[:, :2].round(1)
     one, other = (topics.binned_correlation(town.counts, rows) for rows in (tied, tied.iloc[::-1]))
     np.testing.assert_allclose(one, other, atol=1e-9)
+
+
+@pytest.mark.parametrize("n_bins", [19, None])
+def test_what_never_varies_has_no_correlation(town, n_bins):
+    counts, outcomes = town.counts.assign(Pub=0.1), town.outcomes.assign(Asthma=0.7)
+    found = topics.binned_correlation(
+        counts[["Pub", "Gym"]], outcomes[["Asthma", "Cancer"]], n_bins
+    )
+    assert found.isna().to_numpy().tolist() == [[True, True], [True, False]]

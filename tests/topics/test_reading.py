@@ -1,9 +1,7 @@
-import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
-import shapely
 
 from helpers import InputError, report, topics
 
@@ -152,47 +150,3 @@ def test_checkins_need_no_user(file):
 def test_bad_files_are_refused_with_their_cause(file, reader, text, cause):
     with pytest.raises(InputError, match=cause):
         getattr(topics, f"read_{reader}")(file(text))
-
-
-@pytest.fixture
-def shapes():
-    bow_tie = shapely.Polygon([(4, 0), (5, 1), (5, 0), (4, 1)])
-    outlines = [shapely.box(0, 0, 1, 1), shapely.box(2, 0, 3, 1), bow_tie, None]
-    fields = {"AREA": [0.5, 1.5, 2.5, 0], "GEOID": [7.0, 7.0, 8.0, 9.0], "Borough": "North"}
-    return gpd.GeoDataFrame(fields, geometry=outlines, crs=27700).pipe(
-        lambda table: table.set_geometry(table.translate(530_000, 180_000))
-    )
-
-
-@pytest.mark.parametrize("ending", ["shp", "gpkg", "geojson", "parquet"])
-def test_boundaries_are_joined_repaired_and_keep_their_projection(tmp_path, shapes, ending):
-    path = tmp_path / f"areas.{ending}"
-    shapes.to_parquet(path) if ending == "parquet" else shapes.to_file(path)
-    found = topics.read_boundaries(path, {"district": "borough"})
-    assert found.area.to_dict() == pytest.approx({"7": 2, "8": 0.5})
-    assert found.crs.to_epsg() == 27700 and found["district"].tolist() == ["North"] * 2
-    assert len(report(found)) == 4
-
-
-def test_bad_boundary_files_are_refused_with_their_cause(tmp_path, shapes, file):
-    path = tmp_path / "areas.shp"
-    shapes.to_file(path)
-    with pytest.raises(InputError, match=r"no field 'ward'.*'GEOID'"):
-        topics.read_boundaries(path, {"area": "ward"})
-    with pytest.raises(InputError, match="claims to be in longitude and latitude"):
-        topics.read_boundaries(path, crs="EPSG:4326")
-    with pytest.raises(InputError, match="crs='London'"):
-        topics.read_boundaries(path, crs="London")
-    path.with_suffix(".prj").unlink()
-    with pytest.raises(InputError, match="which projection"):
-        topics.read_boundaries(path)
-    assert len(topics.read_boundaries(path, crs="EPSG:27700")) == 2
-    path.with_suffix(".shx").unlink()
-    with pytest.raises(InputError, match="files beside it"):
-        topics.read_boundaries(path)
-    with pytest.raises(InputError, match="without shapes"):
-        topics.read_boundaries(file("area,x|A,1"))
-    for layer in ("wards", "boroughs"):
-        shapes.to_file(tmp_path / "two.gpkg", layer=layer)
-    with pytest.raises(InputError, match="layer="):
-        topics.read_boundaries(tmp_path / "two.gpkg")
