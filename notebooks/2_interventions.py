@@ -636,16 +636,17 @@ helpers.report(chosen)
 # %% [markdown]
 # Each class gets its targets and two reserves, in case someone declines.
 # [Stability](../book/glossary.md#stability) is how often a pupil is chosen when the choice is made
-# again on another plausible version of the data.
+# again on another plausible version of the data. It comes from 20 repeats, with a standard error of
+# about 10 points, so read nothing into small differences.
 
 # %% mystnb={"image": {"alt": "Bar chart of the stability of four targets and two reserves in one class."}}
-assert np.ptp(chosen.query("group == '2' and not reserve")["stability"]) >= 0.3
+assert chosen.query("group == '2'")["stability"].between(0.1, 0.9).all()
 ax = plots.list_stability(chosen, "2")
-ax.set_title("In class 2, the first place is far surer than the last")
+ax.set_title("In class 2, no target is a sure choice and no reserve is ruled out")
 plt.show()
 
 # %% [markdown]
-# A reserve can be as stable as a target: the list is the set that does best *together*, on average
+# A reserve can even be as stable as a target: the list is the set that does best *together*, on average
 # over all versions. A target with low stability is one of several who would do about as well, so a teacher who knows
 # the children can overrule the list there at little cost. To rule pupils out beforehand, for lack of
 # consent, say, pass the others as `eligible=`. Here is the whole list, with stability in brackets.

@@ -76,8 +76,9 @@ def recommend(
     pandas.DataFrame
         ``group``, ``pupil``, ``reserve``, ``stability`` and ``reason``. Reserves follow the
         targets, best first. Stability is the share of repeats in which the pupil is a target: over
-        versions of the true activity and parameters, or over resamples of the nominating
-        classmates. ``helpers.report`` gives the route taken, and why.
+        20 versions of the true activity and parameters (a standard error of up to 0.11), or over
+        200 resamples of the nominating classmates. ``helpers.report`` gives the route taken, and
+        why.
 
     Examples
     --------
