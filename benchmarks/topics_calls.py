@@ -9,16 +9,22 @@ import numpy as np
 
 from helpers import topics
 from helpers.topics import plots
-from helpers.topics.synthetic import make_study, sample_checkins
+from helpers.topics.synthetic import make_study, sample_checkins, write_study
 
 
 def calls(scale: int) -> dict[str, Callable[[], object]]:
-    """A city with fewer check-ins, a stronger map and patchier surveys than the chapter's."""
+    """A city with fewer check-ins, a stronger map and patchier surveys than the chapter's.
+
+    Ten times the size is ten times the areas, check-ins and transitions, in the same categories.
+    Only the paper's support vector baseline grows faster than that: nearly half of the surveyed
+    areas become support vectors and each is compared with every area, a hundred times the work.
+    """
     city = make_study(567 * scale, 1_000_000 * scale, activity=0.1, spatial=0.5, random_state=7)
     counts, boundaries, coordinates = city.counts, city.boundaries, city.coordinates
     outcomes = city.outcomes.sample(frac=0.6, random_state=0)
     outcomes.iloc[::7, :5] = np.nan
     tables = counts, outcomes, coordinates
+    patchy = city.outcomes.mask(np.random.default_rng(0).random(city.outcomes.shape) < 0.1)
     checkins = sample_checkins(city, 100_000 * scale)
     history = topics.evolution_rates(city.prevalence).loc[:2012]
     vectors = topics.embed_categories(city.transitions)
@@ -69,6 +75,7 @@ def calls(scale: int) -> dict[str, Callable[[], object]]:
     }
     return {
         "make_study": lambda: make_study(567 * scale, 4_000_000 * scale),
+        "write_study (one size)": lambda: write_study(Path(folder.name, "study")),
         "sample_checkins": lambda: sample_checkins(city, 100_000 * scale),
         "read_checkins (100,000 rows)": reading(topics.read_checkins, "checkins.csv"),
         "read_transitions": reading(topics.read_transitions, "transitions.csv"),
@@ -98,6 +105,9 @@ def calls(scale: int) -> dict[str, Callable[[], object]]:
             membership=membership
         ).fit(*tables),
         "AreaPredictor.fit": lambda: topics.AreaPredictor().fit(*tables),
+        "AreaPredictor.fit, each disease with its own gaps": lambda: topics.AreaPredictor().fit(
+            counts, patchy, coordinates
+        ),
         "AreaPredictor.predict": model.predict,
         "AreaPredictor.predict_interval": model.predict_interval,
         "AreaPredictor.survey_next": lambda: model.survey_next(20),

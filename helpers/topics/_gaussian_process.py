@@ -39,9 +39,10 @@ def fit_posterior(
     surveyed areas that comes from activity and from noise.
     """
     moments, settings = np.zeros((2, *outcomes.shape)), np.zeros((5, outcomes.shape[1]))
+    regressors = np.insert(inputs.activity, 0, 1, axis=1)
     for group in _groups(outcomes, max_landmarks):
         fields = _fields(inputs, _surveyed(group), max_landmarks)
-        surveys = [_Survey(inputs.activity, outcomes, *pattern) for pattern in group]
+        surveys = [_Survey(regressors, outcomes, *pattern) for pattern in group]
         weights = _weigh(np.concatenate([_log_evidence(fields, survey) for survey in surveys]))
         by_survey = np.split(weights, np.cumsum([len(survey.columns) for survey in surveys])[:-1])
         while fields:
@@ -82,17 +83,18 @@ class _Survey:
     """The diseases in ``columns``, which are all known in the same ``rows``."""
 
     def __init__(
-        self, activity: np.ndarray, outcomes: np.ndarray, rows: np.ndarray, columns: np.ndarray
+        self, regressors: np.ndarray, outcomes: np.ndarray, rows: np.ndarray, columns: np.ndarray
     ) -> None:
-        self.activity, self.rows, self.columns = activity, rows, columns
+        self.regressors, self.rows, self.columns = regressors, rows, columns
+        activity = regressors[rows, 1:]
         self.known = outcomes[np.ix_(rows, columns)]
         self.strengths = STRENGTHS if activity.size else STRENGTHS[:1]
-        centred = activity[rows] - activity[rows].mean(axis=0)
+        centred = activity - activity.mean(axis=0)
         self.activity_covariance = centred.T @ centred / len(rows)
 
     def fitter(self, field: spatial.Field) -> Callable[[float], "_Fit"]:
         """A function that fits these diseases at a strength ``b`` of the field."""
-        data = np.column_stack([np.ones(len(self.rows)), self.activity[self.rows], self.known])
+        data = np.hstack([self.regressors[self.rows], self.known])
         integrate = field.given(self.rows, data)
         return lambda b: _Fit(self, integrate(b), b)
 
@@ -149,7 +151,7 @@ class _Fit:
     """The fit at one spatial strength ``b``, for every activity strength and disease at once."""
 
     def __init__(self, survey: _Survey, field: spatial.Integrated, b: float) -> None:
-        n_known, d = len(survey.rows), survey.activity.shape[1]
+        n_known, d = len(survey.rows), survey.regressors.shape[1] - 1
         self.survey, self.field, self.b, self.a = survey, field, b, survey.strengths
         # The field is integrated out. Next comes the mean, and then the activity weights.
         self.mean_precision = field.products[0, 0]
@@ -167,21 +169,26 @@ class _Fit:
 
     def moments(self, weight: np.ndarray) -> np.ndarray:
         """Weighted sums over ``a`` of the prediction, and of a new measurement's square."""
-        smooth, field_variance = self.field.predict()
-        d = len(self.axes)
-        from_mean = 1 - smooth[:, 0]
-        smooth = smooth[:, 1:] + np.outer(from_mean, self.means)
-        contrast = (self.survey.activity - smooth[:, :d]) @ self.axes
+        d, total, noise = len(self.axes), weight.sum(axis=0), weight * self.noise
+        slopes = self.axis_variance[:, :, None] * self.along_axes
+        usual = (weight[:, None] * slopes).sum(axis=0) / np.where(total > 0, total, 1)
+        # Blends of the data's columns, each less its mean: the axes, and what they leave of the
+        # outcomes. The first column stays the constant.
+        blend = np.eye(1 + len(self.means))
+        blend[1 : d + 1, 1:] = np.hstack([self.axes, -self.axes @ usual])
+        blend[0, 1:] = -self.means @ blend[1:, 1:]
+        smooth, field_variance = self.field.predict(blend)
+        smooth -= self.survey.regressors @ blend[: d + 1]
+        # The first two parts come out with their signs turned, but only their squares are used.
+        from_mean, contrast, predicted = smooth[:, 0], smooth[:, 1 : d + 1], smooth[:, d + 1 :]
+
+        # Doubt about the noise, field and mean; about the slopes; and about a itself.
         shared = 1 + field_variance + from_mean**2 / self.mean_precision
-        spread = shared[:, None] + contrast**2 @ self.axis_variance.T
-        second = spread @ (weight * self.noise)
-        first = np.zeros_like(second)
-        for row in np.flatnonzero(weight.any(axis=1)):
-            slopes = self.axis_variance[row, :, None] * self.along_axes
-            predicted = smooth[:, d:] + contrast @ slopes
-            first += weight[row] * predicted
-            second += weight[row] * predicted**2
-        return np.array([first, second])
+        second = np.outer(shared, noise.sum(axis=0)) + total * predicted**2
+        second += contrast**2 @ (self.axis_variance.T @ noise)
+        for apart in (np.sqrt(weight)[:, None] * (slopes - usual))[weight.any(axis=1)]:
+            second += (contrast @ apart) ** 2
+        return np.array([total * predicted, second])
 
     def settings(self, weight: np.ndarray, range_km: float) -> np.ndarray:
         """Weighted sums over ``a`` of the settings that :func:`fit_posterior` lists."""

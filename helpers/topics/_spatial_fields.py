@@ -23,12 +23,13 @@ JITTER = 1e-7
 class Integrated:
     """With C the covariance of field plus noise: dataᵀ C⁻¹ data, and log det C.
 
-    ``predict()`` gives the field's mean in every area for each column, and its variance.
+    ``predict(blend)`` gives the field's mean in every area for each column of ``data @ blend``,
+    and its variance.
     """
 
     products: np.ndarray
     log_det: float
-    predict: Callable[[], tuple[np.ndarray, np.ndarray]]
+    predict: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
 def matern(points: np.ndarray, others: np.ndarray, range_km: float) -> np.ndarray:
@@ -65,8 +66,8 @@ class NoField:
         self.n_areas = n_areas
 
     def given(self, rows: np.ndarray, data: np.ndarray) -> Callable[[float], Integrated]:
-        def predict() -> tuple[np.ndarray, np.ndarray]:
-            return np.zeros((self.n_areas, data.shape[1])), np.zeros(self.n_areas)
+        def predict(blend: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            return np.zeros((self.n_areas, blend.shape[1])), np.zeros(self.n_areas)
 
         return lambda b: Integrated(data.T @ data, 0.0, predict)
 
@@ -85,14 +86,14 @@ class ExactField:
         )
 
     @cached_property
-    def _everywhere(self) -> np.ndarray:
-        """Each area's correlation with each wave."""
+    def _everywhere(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each area's correlation with each wave, and its square."""
         everywhere = np.empty((len(self.points), len(self.power)))
         everywhere[self.surveyed] = self.waves * self.power
         others = np.delete(np.arange(len(self.points)), self.surveyed)
         between = matern(self.points[others], self.points[self.surveyed], self.range_km)
         everywhere[others] = between @ self.waves
-        return everywhere
+        return everywhere, everywhere**2
 
     def given(self, rows: np.ndarray, data: np.ndarray) -> Callable[[float], Integrated]:
         known = np.isin(self.surveyed, rows)
@@ -104,10 +105,12 @@ class ExactField:
         root = _cholesky(at_gaps @ at_gaps.T)
         unseen = _solve(root, at_gaps @ along)
 
-        def predict() -> tuple[np.ndarray, np.ndarray]:
-            gaps, everywhere = _solve(root, at_gaps), self._everywhere * (b * scale)
-            explained = _row_squares(everywhere) - _row_squares(everywhere @ gaps.T)
-            return everywhere @ (along - gaps.T @ unseen), b - explained
+        def predict(blend: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            (everywhere, squares), gain = self._everywhere, b * scale
+            gaps = _solve(root, at_gaps)
+            weights = gain[:, None] * (along - gaps.T @ unseen) @ blend
+            explained = squares @ gain**2 - _row_squares(everywhere @ (gaps * gain).T)
+            return everywhere @ weights, b - explained
 
         log_det = _log_det(root) - 2 * np.log(scale).sum()
         return Integrated(along.T @ along - unseen.T @ unseen, log_det, predict)
@@ -174,10 +177,10 @@ class LandmarkField:
             root = _cholesky(precision)
             white = _solve(root, along)
 
-            def predict() -> tuple[np.ndarray, np.ndarray]:
+            def predict(blend: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
                 covariance = invert(root)
                 variance = self.variances(covariance) + excess(self._left_out, rows)
-                return self.weights @ (b * (covariance @ along)), b * variance
+                return self.weights @ (b * covariance @ (along @ blend)), b * variance
 
             log_det = _log_det(root) + self._log_det
             return Integrated(products - b * (white.T @ white), log_det, predict)
@@ -194,7 +197,8 @@ def _cholesky(matrix: np.ndarray) -> np.ndarray:
 
 
 def _solve(root: np.ndarray, right: np.ndarray) -> np.ndarray:
-    return linalg.solve_triangular(root, right, lower=True, check_finite=False)
+    # solve_triangular's checks take longer than solving for a few gaps.
+    return linalg.blas.dtrsm(1.0, root, right, lower=True) if root.size else right
 
 
 def invert(root: np.ndarray) -> np.ndarray:
