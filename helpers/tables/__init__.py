@@ -9,10 +9,19 @@ from helpers.errors import InputError
 from helpers.tables._formats import read_sheets
 from helpers.tables._headers import Layout, end_of_section, find_header, name_key
 from helpers.tables._options import ReadOptions, check_options
-from helpers.tables._spellings import as_ids, looks_like_date
+from helpers.tables._spellings import Misspelt, as_ids, looks_like_date
 from helpers.tables._table import Table
 
-__all__ = ["Layout", "ReadOptions", "Table", "as_ids", "looks_like_date", "name_key", "open_table"]
+__all__ = [
+    "Layout",
+    "Misspelt",
+    "ReadOptions",
+    "Table",
+    "as_ids",
+    "looks_like_date",
+    "name_key",
+    "open_table",
+]
 
 
 def open_table(
