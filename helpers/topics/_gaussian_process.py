@@ -116,7 +116,7 @@ def _log_evidence(fields: list[spatial.Field], survey: _Survey) -> np.ndarray:
     """
     n_steps = 1 if isinstance(fields[0], spatial.NoField) else len(STRENGTHS)
     shape = len(survey.columns), len(fields), n_steps, len(survey.strengths)
-    evidence, start = np.full(shape, -np.inf), n_steps // 3
+    evidence, start, peaks = np.full(shape, -np.inf), n_steps // 3, []
     for number, field in enumerate(fields):
         fit, here = survey.fitter(field), evidence[:, number]
         here[:, start] = fit(STRENGTHS[start]).log_evidence.T
@@ -127,7 +127,10 @@ def _log_evidence(fields: list[spatial.Field], survey: _Survey) -> np.ndarray:
                 if (last < np.minimum(peak, floor)).all():
                     break
                 here[:, step] = fit(STRENGTHS[step]).log_evidence.T
-        start = int(here.max(axis=2).sum(axis=0).argmax())
+        # A longer range needs a stronger field for the same bumps, so the peak drifts steadily.
+        peaks.append(int(here.max(axis=2).sum(axis=0).argmax()))
+        drift = peaks[-1] - peaks[-2] if number else 1
+        start = int(np.clip(peaks[-1] + drift, 0, n_steps - 1))
     return evidence
 
 

@@ -64,6 +64,20 @@ def test_a_field_on_landmarks_equals_dense_algebra_and_is_exact_at_them(town, b)
     np.testing.assert_allclose(variance[own], expected[own], atol=1e-3)
 
 
+@pytest.mark.parametrize("max_landmarks", [1000, 100])
+def test_skipping_negligible_settings_changes_nothing(monkeypatch, max_landmarks):
+    study = topics.synthetic.make_study(200, 10**5, activity=0.1, spatial=0.85)
+    # Bumps on a slope can be read at a short range or at a long one.
+    outcomes = study.outcomes.iloc[:, :3] + np.outer(study.coordinates["x_km"], [0, 0.02, 0.2])
+    outcomes = outcomes.mask(np.random.default_rng(0).random(outcomes.shape) < 0.2)
+    tables = study.counts.iloc[:, :10], outcomes, study.coordinates
+    quick = topics.AreaPredictor(max_landmarks=max_landmarks).fit(*tables)
+    monkeypatch.setattr(process, "NEGLIGIBLE_WEIGHT", 1e-300)
+    whole = topics.AreaPredictor(max_landmarks=max_landmarks).fit(*tables)
+    assert ((quick.predict() - whole.predict()) / whole.deviations_).abs().max(axis=None) < 0.005
+    np.testing.assert_allclose(quick.deviations_, whole.deviations_, rtol=0.005)
+
+
 def test_a_disease_unlike_the_rest_goes_its_own_way():
     by_map, by_activity = (
         topics.synthetic.make_study(150, 10**7, activity=share, spatial=0.7 - share)
