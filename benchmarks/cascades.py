@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from benchmarks.cascades_calls import calls as calls
 from benchmarks.harness import Row, timed, timed_with_memory
 from benchmarks.peers import cascades_peers as peers
 from helpers import cascades, datasets
 from helpers.cascades import evaluate, synthetic
-from helpers.datasets.sources import fetch
 from helpers.errors import DataUnavailable
 
 SEEDS = range(8)
@@ -20,13 +20,14 @@ SPINE_LOG_LIKELIHOOD, SPINE_SECONDS = -23364.57432987, 11.0
 def compare() -> Iterator[Row]:
     """Accuracy is measured on simulated studies of 123 people in three equal roles that cut across
     four friendship clusters, with about 1,000 arcs and 300 days. Our model runs with its defaults,
-    so it chooses the number of blocks itself; figures are means over eight seeds. We found no
+    so it chooses the number of blocks itself; an ARI is the mean over eight seeds. We found no
     other code for CPP or for the block model, so the peers are the paper's method and scripts of
     our own around pandas, scikit-learn and statsmodels. Spine, a Java program, was not measured
     in this run: its time and log-likelihood come from an earlier one. Times are on one thread,
     with libraries imported and kernels compiled.
     """
     yield from _roles()
+    yield from _coverage()
     yield from _roles_under_confounders()
     yield from _nulls()
     yield from _background_speed()
@@ -44,7 +45,7 @@ def _fit(seen: cascades.Exposures, seed: int = 0) -> cascades.InfluenceBlocks:
 
 def _roles() -> Iterator[Row]:
     for size, target in [(0, 0.95), (30_000, 0.80), (10_000, 0.55), (2_700, None)]:
-        ours, printed, covered, undivided = [], [], [], 0
+        ours, printed, undivided = [], [], 0
         for seed in SEEDS:
             study = synthetic.make_benchmark(size or 1000, random_state=seed)
             seen: cascades.Exposures = _exposures(study)
@@ -57,9 +58,6 @@ def _roles() -> Iterator[Row]:
             ours.append(evaluate.agreement(model.labels_, study.roles))
             printed.append(evaluate.agreement(cascades.CPP().fit(seen).labels_, study.roles))
             undivided += model.n_blocks_ == 1
-            if size and model.n_blocks_ == 3:
-                lower, upper = (end.to_numpy() for end in model.influence_interval())
-                covered.append((lower <= synthetic.INFLUENCE) & (upper >= synthetic.INFLUENCE))
         task = f"Roles from {size:,} messages" if size else "Roles from 300 cascades"
         if not target:
             yield Row(task=task, measure="studies of 8 with no roles reported", ours=undivided)
@@ -73,8 +71,21 @@ def _roles() -> Iterator[Row]:
             target=f"at least {target:.2f}",
             met=bool(np.mean(ours) >= target),
         )
-        if covered:
-            yield Row(task=task, measure="coverage of 95% intervals", ours=float(np.mean(covered)))
+
+
+def _coverage() -> Iterator[Row]:
+    for size in [30_000, 10_000]:
+        covered = []
+        for seed in range(20):
+            model = _fit(_exposures(synthetic.make_benchmark(size, random_state=seed)), seed)
+            if model.n_blocks_ == 3:
+                lower, upper = (end.to_numpy() for end in model.influence_interval())
+                covered.append((lower <= synthetic.INFLUENCE) & (upper >= synthetic.INFLUENCE))
+        yield Row(
+            task=f"Influence from {size:,} messages, {len(covered)} studies with three blocks",
+            measure="coverage of 95% intervals",
+            ours=float(np.mean(covered)),
+        )
 
 
 def _roles_under_confounders() -> Iterator[Row]:
@@ -131,32 +142,25 @@ def _background_speed() -> Iterator[Row]:
     )
     slow, _ = timed(lambda: peers.wald_z_with_statsmodels(trials), 1)
     peer = f"scikit-learn, its fastest solver ({solver})"
-    for name, theirs in [(peer, fastest), ("statsmodels Logit", slow)]:
-        yield Row(
-            task=task,
-            measure="seconds",
-            ours=seconds,
-            peer=name,
-            theirs=theirs,
-            target="2x faster",
-            met=2 * seconds <= theirs,
-        )
+    yield _twice_as_fast(task, seconds, peer, fastest)
+    yield _twice_as_fast(task, seconds, "statsmodels Logit", slow)
     yield Row(task=task, measure="Wald z", ours=answer.z, peer=peer, theirs=z)
 
 
 def _memetracker() -> Iterator[Row]:
     try:
-        files = fetch("memetracker/memeS.sn"), fetch("memetracker/memeS.out")
+        datasets.load_memetracker()
     except DataUnavailable as reason:
         print(f"Skipping MemeTracker: {reason}")
         return
 
-    def from_files() -> float:
-        seen = cascades.exposures_from_cascades(*datasets.load_memetracker())
+    def ours(network: pd.DataFrame, events: pd.DataFrame) -> float:
+        seen = cascades.exposures_from_cascades(network, events)
         return cascades.IndependentCascade(max_iter=50, tol=0).fit(seen).log_likelihood_
 
-    seconds, fit = timed(from_files)
-    script_seconds, script_fit = timed(lambda: peers.saito_with_pandas(*files, rounds=50))
+    script = partial(peers.saito_with_pandas, rounds=50)
+    seconds, fit = timed(lambda: ours(*datasets.load_memetracker()), 5)
+    script_seconds, script_fit = timed(lambda: script(*datasets.load_memetracker()), 5)
     if not np.isclose(script_fit, fit):
         raise RuntimeError(f"The script's log-likelihood is {script_fit}, and ours {fit}.")
     task, error = "MemeTracker, from files to 50 rounds of EM", abs(fit / SPINE_LOG_LIKELIHOOD - 1)
@@ -176,12 +180,19 @@ def _memetracker() -> Iterator[Row]:
         target="under 1 s",
         met=seconds < 1,
     )
-    yield Row(
+    peer = "a NumPy script with the same loader, no checks and no labelled result"
+    yield _twice_as_fast(task, seconds, peer, script_seconds)
+
+
+def _twice_as_fast(task: str, seconds: float, peer: str, theirs: float) -> Row:
+    return Row(
         task=task,
         measure="seconds",
         ours=seconds,
-        peer="a NumPy script for these two files, with no checks and no networkx graph",
-        theirs=script_seconds,
+        peer=peer,
+        theirs=theirs,
+        target="2x faster",
+        met=2 * seconds <= theirs,
     )
 
 

@@ -19,6 +19,10 @@ def _drawn(plot: Callable[..., Axes], *arguments: object) -> None:
 
 
 def calls(scale: int) -> dict[str, Callable[[], object]]:
+    """Ten times the people give about 14 times the events in cascades and 20 times the pairs of
+    active neighbours, which the calls on cascades must read. The larger study also shows more
+    blocks, so that `InfluenceBlocks` tries more of them, and its tree for CPP is deeper.
+    """
     make_study = partial(
         synthetic.make_study,
         12_000 * scale,
@@ -39,6 +43,8 @@ def calls(scale: int) -> dict[str, Callable[[], object]]:
     tree = cascades.metis_hierarchy(seen)
     cpp = cascades.CPP(tree).fit(seen)
     model = cascades.InfluenceBlocks(random_state=0).fit(seen)
+    background = model.background_
+    assert background is not None
     shares = cascades.effectiveness(messages, steps, [1, 7, 30])
     total_steps = steps.groupby("person")["steps"].sum()
     false_alarms = partial(evaluate.false_alarms, n_studies=1, n_messages=10_000 * scale)
@@ -81,6 +87,8 @@ def calls(scale: int) -> dict[str, Callable[[], object]]:
         "effectiveness": lambda: cascades.effectiveness(messages, steps, [1, 7, 30]),
         "exposures_from_messages": lambda: cascades.exposures_from_messages(messages, steps),
         "exposures_from_cascades": lambda: cascades.exposures_from_cascades(study.network, events),
+        "Exposures.arcs": lambda: seen.arcs,
+        "Exposures.trials": lambda: seen.trials,
         "Exposures.traces": seen.traces,
         "Exposures.split": seen.split,
         "metis_hierarchy": lambda: cascades.metis_hierarchy(seen),
@@ -91,6 +99,8 @@ def calls(scale: int) -> dict[str, Callable[[], object]]:
         "detect_influence (messages)": lambda: cascades.detect_influence(seen),
         "detect_influence (cascades)": lambda: cascades.detect_influence(spread),
         "InfluenceBlocks.fit": lambda: cascades.InfluenceBlocks(random_state=0).fit(seen),
+        "InfluenceBlocks.fit (cascades)": lambda: cascades.InfluenceBlocks().fit(spread),
+        "Background.predict": lambda: background.predict(seen),
         "InfluenceBlocks.score": lambda: model.score(seen),
         "InfluenceBlocks.influence_interval": model.influence_interval,
         "InfluenceBlocks.person_roles": model.person_roles,
@@ -105,6 +115,10 @@ def calls(scale: int) -> dict[str, Callable[[], object]]:
         "evaluate.false_alarms": false_alarms,
         "evaluate.recovery": recovery,
         "synthetic.make_study": make_study,
+        "synthetic.make_benchmark": lambda: synthetic.make_benchmark(
+            10_000 * scale, n_people=123 * scale
+        ),
+        "synthetic.write_study": lambda: synthetic.write_study(folder / "study"),
         "synthetic.make_cascades": make_cascades,
         "synthetic.plant_influence": lambda: synthetic.plant_influence(messages, steps, 0.2),
         **{

@@ -1,7 +1,5 @@
 """What an analyst would write instead, with pandas, scikit-learn and statsmodels."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import statsmodels.api as sm
@@ -12,11 +10,10 @@ from sklearn.preprocessing import OneHotEncoder
 from helpers.cascades.background import RIDGE
 
 
-def saito_with_pandas(network_file: Path, log_file: Path, rounds: int) -> float:
+def saito_with_pandas(network: pd.DataFrame, events: pd.DataFrame, rounds: int) -> float:
     """Join events to arcs with pandas, run Saito's EM in NumPy, and return the log-likelihood."""
-    arcs = pd.read_csv(network_file, sep="\t", names=["v", "u"], keep_default_na=False)
-    log = pd.read_csv(log_file, sep="\t", names=["parent", "u", "time"], keep_default_na=False)
-    log["cascade"] = (log.pop("parent") == "").cumsum()
+    arcs = network.rename(columns={"source": "v", "target": "u"})
+    log = events.rename(columns={"person": "u"})
     earlier = log.rename(columns={"u": "v", "time": "since"})
     # Joining only the arcs between active sites spares a table of 8 million failures.
     both = earlier.merge(arcs[arcs["u"].isin(log["u"])].reset_index(names="arc")).merge(log)
@@ -24,12 +21,14 @@ def saito_with_pandas(network_file: Path, log_file: Path, rounds: int) -> float:
     failures = active - np.bincount(both["arc"], minlength=len(arcs))
     parents = both[both["since"] <= both["time"]]
     arc, trial = parents["arc"].to_numpy(), parents.groupby(["cascade", "u"]).ngroup().to_numpy()
-    tries = np.maximum(failures + np.bincount(arc, minlength=len(arcs)), 1)
-    p = np.ones(len(arcs))
+    # An arc that never succeeded has probability 0, and needs no EM.
+    live, arc = np.unique(arc, return_inverse=True)
+    failures = failures[live]
+    tries, p = failures + np.bincount(arc), np.ones(len(live))
     with np.errstate(divide="ignore"):
         for _ in range(rounds):
             hit = -np.expm1(np.bincount(trial, np.log1p(-p[arc])))
-            p = np.minimum(np.bincount(arc, p[arc] / hit[trial], len(arcs)) / tries, 1)
+            p = np.minimum(np.bincount(arc, p[arc] / hit[trial]) / tries, 1)
         hit = -np.expm1(np.bincount(trial, np.log1p(-p[arc])))
     return float(np.log(hit).sum() + failures[failures > 0] @ np.log1p(-p[failures > 0]))
 

@@ -10,10 +10,12 @@ from helpers.cascades.checking import Bools, Floats, Ints
 
 #: The intercept, yesterday, the week before and the number of senders.
 N_SLOPES = 4
+WEEK = 7
 
 
 class Trials(NamedTuple):
     first: Ints  # by routine
+    first_date: Ints  # by weekday, since dates are numbered a weekday at a time
     date: NDArray[np.uint32]
     x: Floats
     success: Bools
@@ -34,11 +36,11 @@ def add_up_trials(
     The sums have a row for each routine, date and slope. Their columns are the information
     shared with each slope, and then the score. Fills `background` and `information` by trial.
     """
-    first_date = len(routine_terms)
-    first_slope = first_date + len(date_terms)
+    n_routines = len(routine_terms)
+    first_slope = n_routines + len(date_terms)
     sums = np.zeros((first_slope + N_SLOPES, N_SLOPES + 1))
     log_likelihood, product = 0.0, 1.0
-    for routine in range(len(routine_terms)):
+    for routine in range(n_routines):
         for i in range(trials.first[routine], trials.first[routine + 1]):
             logit = routine_terms[routine] + date_terms[trials.date[i]]
             for j in range(N_SLOPES):
@@ -54,7 +56,7 @@ def add_up_trials(
             for j in range(N_SLOPES + 1):
                 value = information[i] * trials.x[i, j] if j < N_SLOPES else residual * ratio
                 sums[routine, j] += value
-                sums[first_date + trials.date[i], j] += value
+                sums[n_routines + trials.date[i], j] += value
                 for k in range(N_SLOPES):
                     sums[first_slope + k, j] += value * trials.x[i, k]
     return log_likelihood + np.log(product), sums
@@ -62,17 +64,17 @@ def add_up_trials(
 
 @njit(cache=True)
 def dates_through_routines(
-    trials: Trials, information: Floats, inverse: Floats, n_dates: int
+    trials: Trials, information: Floats, inverse: Floats, weekday: int, first: int, stop: int
 ) -> Floats:
-    """Add up, for each two dates, the information that they share through a routine.
+    """Add up, for each two dates of a weekday, the information that they share through a routine.
 
-    Only the upper triangle is filled.
+    The dates run from `first` to `stop`. Only the upper triangle is filled.
     """
-    total = np.zeros((n_dates, n_dates))
-    for routine in range(len(inverse)):
-        stop = np.uint64(trials.first[routine + 1])
-        for i in range(np.uint64(trials.first[routine]), stop):
-            row, own = trials.date[i], information[i] * inverse[routine]
-            for j in range(i, stop):
-                total[row, trials.date[j]] += own * information[j]
+    total, offset = np.zeros((stop - first, stop - first)), np.uint64(first)
+    for routine in range(weekday, len(inverse), WEEK):
+        end = np.uint64(trials.first[routine + 1])
+        for i in range(np.uint64(trials.first[routine]), end):
+            row, own = trials.date[i] - offset, information[i] * inverse[routine]
+            for j in range(i, end):
+                total[row, trials.date[j] - offset] += own * information[j]
     return total

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from helpers import checks
+from helpers.cascades._indexing import positions_in
 from helpers.cascades.checking import MAX_DATES, MAX_PEOPLE, Floats, Ints, day_numbers
 
 # Wider than the calendar, so that no window reaches from one person's days into the next one's.
@@ -14,7 +15,7 @@ class Diary:
     """The recorded days of a checked steps table, sorted by person and day."""
 
     def __init__(self, steps: pd.DataFrame, people: pd.Index) -> None:
-        person, day = people.get_indexer(steps["person"]), day_numbers(steps["date"])
+        person, day = positions_in(people, steps["person"]), day_numbers(steps["date"])
         checks.require_size("people", len(people), MAX_PEOPLE)
         checks.require_size("different dates", len(pd.unique(day)), MAX_DATES)
         key = person * _DAYS_PER_PERSON + day

@@ -9,6 +9,9 @@ from numba import njit
 
 from helpers.cascades.checking import Floats, Ints
 
+# Many probabilities fall towards zero, and arithmetic on the tiniest floats is very slow.
+_FLOOR = 1e-100
+
 
 @njit(cache=True)
 def fit_each_receiver(
@@ -43,7 +46,7 @@ def fit_each_receiver(
                     credit[arc[i]] += share
             rounds, change = rounds + 1, 0.0
             for own in range(first_arc[receiver], first_arc[receiver + 1]):
-                new = min(probability[own] * credit[own] / tries[own], 1.0)
+                new = min(max(probability[own] * credit[own] / tries[own], _FLOOR), 1.0)
                 change = max(change, abs(new - probability[own]))
                 probability[own], credit[own] = new, 0.0
         most_rounds, converged = max(most_rounds, rounds), converged and change < tol

@@ -16,6 +16,17 @@ def first_of_each(codes: Ints, size: int) -> Ints:
     return np.append(0, np.cumsum(np.bincount(codes, minlength=size)))
 
 
+def distinct_pairs(first: Ints, second: Ints, size: int) -> tuple[Ints, Ints]:
+    """Sort pairs of codes, the second below `size`, and keep each once."""
+    key = np.sort(first * size + second)
+    return np.divmod(key[np.diff(key, prepend=-1) > 0], size)
+
+
+def ranges(first: Ints, length: Ints) -> Ints:
+    """Join the ranges of these lengths that start at `first`."""
+    return np.arange(length.sum()) + np.repeat(first + length - np.cumsum(length), length)
+
+
 def places(order: Ints) -> Ints:
     """Invert a permutation."""
     place = np.empty_like(order)
@@ -29,3 +40,12 @@ def sorted_by_id(ids: pd.Index) -> Ints:
         return ids.argsort()
     except TypeError:  # numbers beside text
         return ids.map(str).argsort()
+
+
+def positions_in(ids: pd.Index, column: pd.Series) -> Ints:
+    """Return where each value of a filled column is among `ids`, or -1.
+
+    Each distinct value is looked up once: `get_indexer` would make a Python string of every row.
+    """
+    code, distinct = pd.factorize(column)
+    return ids.get_indexer(distinct)[code]

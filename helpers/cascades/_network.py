@@ -38,9 +38,3 @@ def numbered_arcs(network: Network) -> tuple[pd.Index, Ints, Ints]:
     order = sorted_by_id(ids)
     rank = places(order)
     return ids[order], rank[source], rank[target]
-
-
-def distinct_arcs(source: Ints, target: Ints, n_people: int) -> tuple[Ints, Ints]:
-    """Sort arcs by source and then by target, and keep each once."""
-    key = np.sort(source * n_people + target)
-    return np.divmod(key[np.diff(key, prepend=-1) > 0], n_people)

@@ -1,4 +1,4 @@
-"""The parts of a simulated study: arcs, steps, messages and measurements."""
+"""The parts of a simulated study: arcs, steps, messages, measurements and cascades."""
 
 from collections.abc import Collection
 
@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
+from helpers.cascades._indexing import distinct_pairs, ranges
 from helpers.cascades.checking import Bools, Floats, Ints
 
 N_CLUSTERS = 4
 _SHARE_WITHIN_CLUSTER = 0.8
+_MOST_AT_ONCE = 2_000_000  # people and arcs, over the cascades that are drawn together
 
 
 def draw_arcs(cluster: Ints, degree: float, rng: np.random.Generator) -> tuple[Ints, Ints]:
@@ -21,8 +23,7 @@ def draw_arcs(cluster: Ints, degree: float, rng: np.random.Generator) -> tuple[I
     nearby = by_cluster[(np.cumsum(size) - size)[own] + rng.integers(size[own])]
     stays = rng.random(len(source)) < _SHARE_WITHIN_CLUSTER
     target = np.where(stays, nearby, rng.integers(n, size=len(source)))
-    pairs = np.unique((source * n + target)[source != target])
-    return pairs // n, pairs % n
+    return distinct_pairs(source[source != target], target[source != target], n)
 
 
 def draw_days(
@@ -126,3 +127,29 @@ def draw_measurements(
     person, month = np.nonzero(still_in)
     columns = {name: value[person, month] for name, value in values.items()}
     return pd.DataFrame({"person": ids[person], "date": dates[visit[month]], **columns})
+
+
+def draw_cascades(
+    first_arc: Ints, target: Ints, probability: Floats, seeds: Ints, rng: np.random.Generator
+) -> Ints:
+    """Spread from each row of `seeds`. Returns the cascade, person and round of every event.
+
+    Only the arcs of people who become active are drawn, for many cascades at a time.
+    """
+    n = len(first_arc) - 1
+    batch, events = 1 + _MOST_AT_ONCE // (n + len(target)), []
+    for first in range(0, len(seeds), batch):
+        starters = seeds[first : first + batch]
+        active = np.zeros((len(starters), n), bool)
+        cascade, person = np.arange(len(starters)).repeat(seeds.shape[1]), starters.ravel()
+        now = 0
+        while len(person):
+            active[cascade, person] = True
+            events.append(np.array([first + cascade, person, np.full(len(person), now)]))
+            degree = first_arc[person + 1] - first_arc[person]
+            cascade, arc = cascade.repeat(degree), ranges(first_arc[person], degree)
+            fired = (rng.random(len(arc)) < probability[arc]) & ~active[cascade, target[arc]]
+            cascade, person = distinct_pairs(cascade[fired], target[arc[fired]], n)
+            now += 1
+    log = np.hstack(events)
+    return log[:, np.argsort(log[0] * n + log[1])]

@@ -6,22 +6,22 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import linalg, sparse
+from scipy import sparse
 from scipy.special import expit, logit
 
 from helpers.cascades._background_kernels import (
     N_SLOPES,
+    WEEK,
     Trials,
     add_up_trials,
-    dates_through_routines,
 )
+from helpers.cascades._hessian import Hessian
 from helpers.cascades._indexing import first_of_each, places
 from helpers.cascades.checking import Floats, Ints
 from helpers.cascades.message_log import MessageExposures
 
 RIDGE = 0.1
 _MOST_SENDERS = 3
-_WEEK = 7
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,16 +60,18 @@ def _measures(days: pd.DataFrame) -> Floats:
 
 
 def _routine(days: pd.DataFrame) -> np.ndarray:
-    # Day 0 was a Thursday.
-    return days["person"].to_numpy() * _WEEK + (days["day"].to_numpy() + 3) % _WEEK
+    return days["person"].to_numpy() * WEEK + _weekday(days["day"].to_numpy())
+
+
+def _weekday(day: Ints) -> Ints:
+    return (day + 3) % WEEK  # day 0 was a Thursday
 
 
 class BackgroundRegression:
     """Ridge regression of success on recent steps, person by weekday, and date.
 
     Success has probability ``1 - (1 - b) * miss``, with ``b`` logistic. Where ``miss`` is 1 this
-    is logistic regression. A trial belongs to one routine (person by weekday), so that block of
-    the Hessian is diagonal and each Newton step solves only for the dates and the slopes.
+    is logistic regression. A person's term for one weekday is a *routine*.
 
     With `message_term`, the number of senders, capped at three, is one more predictor.
     """
@@ -77,17 +79,20 @@ class BackgroundRegression:
     def __init__(self, seen: MessageExposures, message_term: bool = False) -> None:
         days, routine = seen.days, _routine(seen.days)
         self._people = seen.people
-        self._n_routines = len(seen.people) * _WEEK
+        self._n_routines = len(seen.people) * WEEK
         self._order = np.argsort(routine, kind="stable")
         self._place = places(self._order)
-        date, self._dates = pd.factorize(days["day"].to_numpy(), sort=True)
+        date, dates = pd.factorize(days["day"].to_numpy())
+        by_weekday = np.lexsort((dates, _weekday(dates)))
+        self._dates = dates[by_weekday]
         senders = message_term * np.minimum(days["senders"], _MOST_SENDERS)
         x = np.ones((len(days), N_SLOPES))
         for j, column in enumerate([days["yesterday"], days["week_before"], senders], start=1):
             x[:, j] = column.to_numpy()[self._order]
         self._trials = Trials(
             first=first_of_each(routine, self._n_routines),
-            date=date.astype(np.uint32)[self._order],
+            first_date=first_of_each(_weekday(dates), WEEK),
+            date=places(by_weekday).astype(np.uint32)[date[self._order]],
             x=x,
             success=days["success"].to_numpy()[self._order],
         )
@@ -99,7 +104,7 @@ class BackgroundRegression:
         miss = np.broadcast_to(miss, len(self._order))[self._order]
         loss, sums = self._evaluate(self._weights, miss)
         for _ in range(100):
-            self._hessian = _Hessian(self._trials, self._information, sums[:, :-1])
+            self._hessian = Hessian(self._trials, self._information, sums[:, :-1], RIDGE)
             step = self._hessian.solve(sums[:, -1:] - RIDGE * self._weights[:, None])[:, 0]
             # A full step can overshoot where a routine has only successes or only failures.
             for _ in range(30):
@@ -121,8 +126,7 @@ class BackgroundRegression:
     @property
     def message_z(self) -> float:
         """The Wald statistic of the number of senders."""
-        # The last pivot of a Cholesky factor is one over the last coefficient's standard error.
-        return float(self._weights[-1] * self._hessian.factor[0][-1, -1])
+        return float(self._weights[-1] / np.sqrt(self._hessian.covariance_of_slopes[-1, -1]))
 
     def drop_message_term(self) -> None:
         """Leave the senders out of the next fit."""
@@ -152,8 +156,8 @@ class BackgroundRegression:
         routine, dates, slopes = self._split(self._weights.copy())
         return Background(
             slopes=pd.Series(slopes[:3], index=["intercept", "yesterday", "week_before"]),
-            routine=pd.DataFrame(routine.reshape(-1, _WEEK), index=self._people),
-            dates=pd.Series(dates, index=self._dates),
+            routine=pd.DataFrame(routine.reshape(-1, WEEK), index=self._people),
+            dates=pd.Series(dates, index=self._dates).sort_index(),
         )
 
     def _split(self, weights: Floats) -> list[Floats]:
@@ -165,33 +169,3 @@ class BackgroundRegression:
             self._trials, miss, routine, dates, slopes, self._background, self._information
         )
         return RIDGE / 2 * float(weights @ weights) - fit, sums
-
-
-class _Hessian:
-    """The regression's information, with the routines eliminated (a Schur complement)."""
-
-    def __init__(self, trials: Trials, information: Floats, with_slopes: Floats) -> None:
-        routines, dates, slopes = np.split(with_slopes, [len(trials.first) - 1, -N_SLOPES])
-        # The first slope is the intercept, so its column holds each term's own information.
-        self._inverse = 1 / (routines[:, :1] + RIDGE)
-        self._with_slopes = routines
-        self._with_dates = sparse.csr_array(
-            (information.copy(), trials.date, trials.first), shape=(len(routines), len(dates))
-        )
-        through = dates_through_routines(trials, information, self._inverse[:, 0], len(dates))
-        # Cholesky reads only the upper triangle.
-        rest = np.diag(np.append(dates[:, 0], np.zeros(N_SLOPES)) + RIDGE)
-        rest[:-N_SLOPES, :-N_SLOPES] -= through
-        rest[:, -N_SLOPES:] += np.vstack([dates, slopes]) - self._passed_on(routines)
-        self.factor = linalg.cho_factor(rest)
-
-    def _passed_on(self, by_routine: Floats) -> Floats:
-        scaled = self._inverse * by_routine
-        return np.vstack([self._with_dates.T @ scaled, self._with_slopes.T @ scaled])
-
-    def solve(self, columns: Floats) -> Floats:
-        """Multiply by the inverse. The rows are the routines, the dates and the slopes."""
-        own, shared = np.split(columns, [len(self._inverse)])
-        rest = linalg.cho_solve(self.factor, shared - self._passed_on(own))
-        taken = self._with_dates @ rest[:-N_SLOPES] + self._with_slopes @ rest[-N_SLOPES:]
-        return np.vstack([self._inverse * (own - taken), rest])

@@ -11,8 +11,8 @@ import pandas as pd
 
 from helpers import checks, ordering
 from helpers.cascades._cascade_kernels import active_pairs, count_resisted
-from helpers.cascades._indexing import first_of_each, group_starts, places
-from helpers.cascades._network import Network, distinct_arcs, numbered_arcs
+from helpers.cascades._indexing import distinct_pairs, first_of_each, group_starts, places
+from helpers.cascades._network import Network, numbered_arcs
 from helpers.cascades.checking import (
     MAX_ROWS,
     Bools,
@@ -127,7 +127,7 @@ def exposures_from_cascades(
     ids, source, target = numbered_arcs(network)
     cascade, person, time, notes = _first_events(events, ids)
     loops = source == target
-    log = _Log(*distinct_arcs(source[~loops], target[~loops], len(ids)), cascade, person, time)
+    log = _Log(*distinct_pairs(source[~loops], target[~loops], len(ids)), cascade, person, time)
     notes += counted(
         {
             "Arcs from a person to themselves, left out": int(loops.sum()),
@@ -194,7 +194,7 @@ def _in_canonical_order(log: _Log, n_people: int) -> tuple[Ints, _Log]:
     content = ordering.total_by(log.cascade, ordering.fingerprint(person, log.time), len(size))
     cascade = places(np.argsort(content))[log.cascade]
     events = np.argsort(cascade * n_people + person)
-    arcs = distinct_arcs(code[log.source], code[log.target], n_people)
+    arcs = distinct_pairs(code[log.source], code[log.target], n_people)
     return order, _Log(*arcs, cascade[events], person[events], log.time[events])
 
 

@@ -71,7 +71,9 @@ def check_messages(
     require_table(messages, names, "messages")
     checks.require_filled(messages, names, "messages")
     frame = messages[names].assign(time=as_times(messages["time"], "messages"))
-    to_oneself = frame["sender"].to_numpy() == frame["receiver"].to_numpy()
+    to_oneself = np.equal(
+        *pd.factorize(pd.concat([frame["sender"], frame["receiver"]]))[0].reshape(2, -1)
+    )
     repeated = frame.duplicated().to_numpy() & ~to_oneself
     if to_oneself.all():
         raise InputError("Every message has the same sender and receiver. Check the two columns.")

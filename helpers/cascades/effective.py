@@ -7,6 +7,7 @@ import pandas as pd
 
 from helpers import checks
 from helpers.cascades._diary import Diary
+from helpers.cascades._indexing import positions_in
 from helpers.cascades.checking import Ints, check_study, day_numbers
 from helpers.errors import InputError
 from helpers.reports import attach_report, counted
@@ -36,8 +37,8 @@ def select_participants(
     checks.require_whole("min_days", min_days, 0, 100_000)
     messages, steps, notes = check_study(messages, steps)
     walker, people = pd.factorize(steps["person"])
-    sender = people.get_indexer(messages["sender"])
-    receiver = people.get_indexer(messages["receiver"])
+    sender = positions_in(people, messages["sender"])
+    receiver = positions_in(people, messages["receiver"])
     recorded = np.bincount(walker)
     # The extra last place stands for everyone without steps, whose code is -1.
     kept = np.append(recorded >= min_days, False)
@@ -129,5 +130,5 @@ def _align(
     checks.require_whole("lag", lag, 0, 365)
     messages, steps, notes = check_study(messages, steps)
     people = pd.Index(steps["person"].unique())
-    receiver, day = people.get_indexer(messages["receiver"]), day_numbers(messages["time"]) + lag
+    receiver, day = positions_in(people, messages["receiver"]), day_numbers(messages["time"]) + lag
     return messages, Diary(steps, people), receiver, day, notes

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from helpers.cascades._indexing import first_of_each, places
+from helpers.cascades._indexing import first_of_each, places, ranges
 from helpers.cascades.checking import Bools, Floats, Ints
 from helpers.errors import InputError
 from helpers.repeat import Seed, generator
@@ -97,8 +97,7 @@ class Exposures(ABC):
         # Runs of activations with equally many parents let the processor foresee the loops.
         order = np.argsort(receiver * len(self.people) + n_parents, kind="stable")
         start = np.append(0, np.cumsum(n_parents[order]))
-        shift = np.repeat(self.start[order] - start[:-1], n_parents[order])
-        arc = self.arc[np.arange(len(self.arc)) + shift]
+        arc = self.arc[ranges(self.start[order], n_parents[order])]
         return _ByReceiver(order, first_of_each(receiver, len(self.people)), start, arc)
 
     def all_miss(self, probability: Floats) -> Floats:

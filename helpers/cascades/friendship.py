@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 
 from helpers import checks, ordering
+from helpers.cascades._indexing import distinct_pairs, places, sorted_by_id
 from helpers.cascades.checking import require_table
 from helpers.errors import InputError
 from helpers.repeat import Seed, whole_seed
@@ -15,16 +16,17 @@ def friendship_clusters(friendships: pd.DataFrame, random_state: Seed = 0) -> pd
     require_table(friendships, ["person", "friend"], "friendships")
     checks.require_filled(friendships, ["person", "friend"], "friendships")
     codes, ids = pd.factorize(pd.concat([friendships["person"], friendships["friend"]]))
-    ends = codes.reshape(2, -1).T
-    ties = np.unique(np.concatenate([ends, ends[:, ::-1]]), axis=0)
-    order = np.lexsort((ids.astype(str), ordering.refine(np.ones(len(ids), np.uint64), *ties.T)))
+    one, other = codes, np.roll(codes, len(friendships))
+    ties = distinct_pairs(one, other, len(ids))
+    order = np.lexsort((ids.astype(str), ordering.refine(np.ones(len(ids), np.uint64), *ties)))
+    code = places(order)
     graph = nx.empty_graph(len(ids))
-    graph.add_edges_from(np.unique(np.argsort(order)[ties], axis=0).tolist())
+    graph.add_edges_from(np.transpose(distinct_pairs(code[one], code[other], len(ids))).tolist())
     found = nx.community.louvain_communities(graph, seed=whole_seed(random_state))
     cluster = np.empty(len(ids), np.int64)
     for number, members in enumerate(sorted(found, key=lambda group: (-len(group), min(group)))):
         cluster[order[list(members)]] = number
-    return pd.Series(cluster, ids.rename("person"), name="cluster").sort_index()
+    return pd.Series(cluster, ids.rename("person"), name="cluster").iloc[sorted_by_id(ids)]
 
 
 def weighted_jaccard(first: pd.Series, second: pd.Series, weights: pd.Series) -> pd.DataFrame:

@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 
 from helpers import checks
-from helpers.cascades._indexing import first_of_each
-from helpers.cascades._network import distinct_arcs
+from helpers.cascades._indexing import distinct_pairs, first_of_each
 from helpers.cascades.checking import Ints
 from helpers.cascades.exposures import Exposures, require_exposures
 from helpers.errors import InputError
@@ -33,7 +32,7 @@ def metis_hierarchy(seen: Exposures, random_state: Seed = 0) -> pd.Series:
         ) from error
     n = len(seen.people)
     # METIS wants each tie once in each direction, and a seed that fits a signed 32-bit integer.
-    ties = distinct_arcs(
+    ties = distinct_pairs(
         np.append(seen.source, seen.target), np.append(seen.target, seen.source), n
     )
     options = pymetis.Options(seed=whole_seed(random_state) % 2**31)

@@ -15,7 +15,7 @@ from helpers import checks
 from helpers.cascades import _intervals
 from helpers.cascades._block_search import STRONG_EVIDENCE, choose, grow
 from helpers.cascades._sampling import Chain, Sampler
-from helpers.cascades.background import Background
+from helpers.cascades.background import Background, BackgroundRegression
 from helpers.cascades.checking import Floats
 from helpers.cascades.detection import (
     CRITICAL_Z,
@@ -30,6 +30,7 @@ from helpers.errors import InputError
 from helpers.repeat import Seed, generator
 
 MAX_BLOCKS = 30
+_MOST_REFITS = 12
 
 
 class InfluenceBlocks(BaseEstimator):
@@ -128,15 +129,7 @@ class InfluenceBlocks(BaseEstimator):
             name="log Bayes factor",
         ).rename_axis("blocks")
         if regression and isinstance(seen, MessageExposures):
-            # The first background allowed for an average sender. A receiver who is easily moved
-            # would keep part of that influence as a routine of her own.
-            for _ in range(3 if detection.any_influence else 1):
-                arcs = _arc_influence(seen, chain.membership, _estimate(seen, chain, background))
-                regression.drop_message_term()
-                regression.fit(seen.miss_by_trial(arcs))
-                background = regression.chance_without_messages(seen.activation_day)
-                sampler.set_background(background)
-                chain = sampler.run(chain.state, 5, 15, rng)
+            chain, background = _refit_background(seen, regression, sampler, chain, rng)
         for n_draws in [self.n_draws, 3 * self.n_draws]:
             chain = sampler.run(chain.state, 10, n_draws, rng)
             if chain.settled:
@@ -241,6 +234,34 @@ class InfluenceBlocks(BaseEstimator):
         if isinstance(seen, MessageExposures) and self.background_:
             return self.background_.score(seen, seen.miss_by_trial(arcs))
         return seen.log_likelihood(arcs) / seen.n_trials
+
+
+def _refit_background(
+    seen: MessageExposures,
+    regression: BackgroundRegression,
+    sampler: Sampler,
+    chain: Chain,
+    rng: np.random.Generator,
+) -> tuple[Chain, Floats]:
+    """Fit the background and the influence in turn, until neither moves the other.
+
+    The first background allowed for an average sender. A receiver who is easily moved would keep
+    part of that influence as a routine of her own.
+    """
+    background = regression.chance_without_messages(seen.activation_day)
+    overall = pooled_influence(seen, background)
+    regression.drop_message_term()
+    for _ in range(_MOST_REFITS):
+        arcs = _arc_influence(seen, chain.membership, _estimate(seen, chain, background))
+        regression.fit(seen.miss_by_trial(arcs))
+        background = regression.chance_without_messages(seen.activation_day)
+        sampler.set_background(background)
+        chain = sampler.run(chain.state, 5, 15, rng)
+        previous, overall = overall, pooled_influence(seen, background)
+        # About a tenth of the estimate's standard error.
+        if abs(overall - previous) < 0.1 / np.sqrt(seen.n_exposures):
+            break
+    return chain, background
 
 
 def _estimate(seen: Exposures, chain: Chain, background: Floats) -> Floats:

@@ -11,7 +11,13 @@ from scipy.special import logit
 
 from helpers import checks, ordering
 from helpers.cascades._diary import Diary
-from helpers.cascades._indexing import group_starts, places, sorted_by_id
+from helpers.cascades._indexing import (
+    distinct_pairs,
+    group_starts,
+    places,
+    positions_in,
+    sorted_by_id,
+)
 from helpers.cascades._tracing import chain_activations
 from helpers.cascades.checking import Bools, Floats, Ints, as_dates, check_study, day_numbers
 from helpers.cascades.exposures import Exposures
@@ -148,14 +154,16 @@ def exposures_from_messages(
     checks.require_whole("lag", lag, 0, 365)
     messages, steps, notes = check_study(messages, steps)
     walkers = pd.Index(steps["person"].unique())
-    has_steps = walkers.get_indexer(messages["receiver"]) >= 0
+    has_steps = positions_in(walkers, messages["receiver"]) >= 0
     strangers = messages["receiver"][~has_steps].unique().tolist()
     messages = messages[has_steps]
 
     people = _ordered_people(walkers, messages, steps)
     diary = Diary(steps, people)
     days, trial_of_row = _trials(diary)
-    row = diary.find(people.get_indexer(messages["receiver"]), day_numbers(messages["time"]) + lag)
+    row = diary.find(
+        positions_in(people, messages["receiver"]), day_numbers(messages["time"]) + lag
+    )
     trial = np.where(row >= 0, trial_of_row[row], -1)
     usable = trial >= 0
     if not usable.any():
@@ -165,9 +173,10 @@ def exposures_from_messages(
             f"{messages['time'].max():%Y-%m-%d}, and steps from {steps['date'].min():%Y-%m-%d} "
             f"to {steps['date'].max():%Y-%m-%d}."
         )
-    contacts = np.unique((trial * len(people) + people.get_indexer(messages["sender"]))[usable])
+    sender = positions_in(people, messages["sender"])
+    contact_day, sender = distinct_pairs(trial[usable], sender[usable], len(people))
     report = [
-        _summary(len(contacts), days),
+        _summary(len(sender), days),
         f"Each message is judged by {_judged_day(lag)} (lag={lag}).",
         *notes,
         *counted(
@@ -177,12 +186,12 @@ def exposures_from_messages(
                 ),
                 "Messages without a count on both days, left out": int((~usable).sum()),
                 "Further messages from one sender on one day, merged": int(usable.sum())
-                - len(contacts),
+                - len(sender),
                 "Senders with no steps, kept as senders": len(people) - len(walkers),
             }
         ),
     ]
-    return _assemble(people, days, contacts // len(people), contacts % len(people), report)
+    return _assemble(people, days, contact_day, sender, report)
 
 
 def _judged_day(lag: int) -> str:
@@ -199,10 +208,13 @@ def _ordered_people(walkers: pd.Index, messages: pd.DataFrame, steps: pd.DataFra
     senders = pd.Index(messages["sender"].unique())
     others = senders[walkers.get_indexer(senders) < 0]
     ids = pd.Index(walkers.tolist() + others.tolist())
-    sender, receiver = ids.get_indexer(messages["sender"]), ids.get_indexer(messages["receiver"])
+    sender, receiver = (
+        positions_in(ids, messages["sender"]),
+        positions_in(ids, messages["receiver"]),
+    )
     walked = ordering.fingerprint(day_numbers(steps["date"]), steps["steps"].to_numpy())
     wrote = ordering.fingerprint(day_numbers(messages["time"]))
-    own = ordering.total_by(ids.get_indexer(steps["person"]), walked, len(ids))
+    own = ordering.total_by(positions_in(ids, steps["person"]), walked, len(ids))
     own += ordering.total_by(sender, wrote, len(ids))
     return ids[np.lexsort((ids.astype(str), ordering.refine(own, sender, receiver)))]
 

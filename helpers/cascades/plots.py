@@ -11,7 +11,8 @@ from matplotlib.collections import LineCollection
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from helpers import checks, figures
-from helpers.cascades.checking import as_times, check_messages, check_steps
+from helpers.cascades._layout import place_people
+from helpers.cascades.checking import as_times, check_messages, check_steps, require_table
 from helpers.cascades.communities import CPP, CSI
 from helpers.cascades.hierarchy import sibling_pairs
 from helpers.cascades.influence_blocks import InfluenceBlocks
@@ -58,12 +59,14 @@ def inboxes(messages: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
 def network(arcs: pd.DataFrame, labels: pd.Series, *, ax: Axes | None = None) -> Axes:
     """Draw a table of ``source`` and ``target``, with people coloured by label (Figure 2)."""
     ax = figures.axes(ax)
+    require_table(arcs, ["source", "target"], "arcs")
     graph = nx.from_pandas_edgelist(arcs)
     checks.require_size("people in one drawing", len(graph), 5_000)
-    start = nx.spectral_layout(graph)
-    place = nx.spring_layout(graph, pos=start, iterations=50 if len(graph) < 500 else 0, seed=0)
+    if unlabelled := [person for person in graph if person not in labels.index]:
+        raise InputError(f"There is no label for {checks.some(unlabelled)}.")
+    place = place_people(graph)
     nx.draw_networkx_edges(graph, place, ax=ax, edge_color=figures.BASELINE, width=0.3, alpha=0.5)
-    colours = _colours(labels)[list(graph)].tolist()
+    colours = _colours(labels).loc[list(graph)].tolist()
     nx.draw_networkx_nodes(graph, place, ax=ax, node_size=24, node_color=colours)
     ax.set_axis_off()
     return ax
@@ -214,13 +217,17 @@ def false_alarms(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
 
 
 def recovery(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
-    """Draw the result of `helpers.cascades.evaluate.recovery`."""
+    """Draw the result of `helpers.cascades.evaluate.recovery`, one dot for each study."""
     ax = figures.axes(ax, figsize=(7.5, 3.6))
     means = table.groupby("messages")["ari"].mean()
-    ax.scatter(table["messages"], table["ari"], 20, figures.BASELINE, label="one study")
+    # Side by side, so that studies with the same result do not hide each other.
+    alike = table.groupby("messages")["ari"]
+    shift = (alike.cumcount() + 0.5) / alike.transform("size") - 0.5
+    x = table["messages"] * 1.3**shift
+    ax.scatter(x, table["ari"], 16, figures.BASELINE, label="one study")
     ax.plot(means, "o-", color=figures.RECOMMENDED, label="mean")
     ax.set(xscale="log", xlabel="Messages", ylabel="Agreement with the true roles (ARI)")
-    ax.set_ylim(-0.05, 1)
+    ax.set_ylim(-0.05, 1.05)
     _plain_ticks(ax, means.index.tolist())
     ax.legend(loc="upper left")
     return ax

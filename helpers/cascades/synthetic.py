@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 
 from helpers import checks
 from helpers.cascades import _simulation
-from helpers.cascades._network import Network, distinct_arcs, numbered_arcs
+from helpers.cascades._indexing import distinct_pairs, first_of_each, positions_in
+from helpers.cascades._network import Network, numbered_arcs
 from helpers.cascades.checking import Floats, check_study, day_numbers
 from helpers.cascades.effective import select_participants
 from helpers.cascades.hierarchy import metis_hierarchy
@@ -211,30 +212,16 @@ def make_cascades(
     """
     ids, source, target = numbered_arcs(network)
     # Sorted, so that the order in which the network was built does not change the draws.
-    source, target = distinct_arcs(source, target, len(ids))
+    source, target = distinct_pairs(source, target, len(ids))
     checks.require_whole("n_seeds", n_seeds, 1, len(ids))
     checks.require_whole("n_cascades", n_cascades, 1)
     probability = _arc_probability(influence, roles, ids[source], ids[target])
     rng = generator(random_state)
-    people, times = [], []
-    for _ in range(n_cascades):
-        live = rng.random(len(source)) < probability
-        parent, child = source[live], target[live]
-        time = np.full(len(ids), -1)
-        reached, now = rng.choice(len(ids), n_seeds, replace=False), 0
-        while len(reached):
-            time[reached] = now
-            reached = child[(time[parent] == now) & (time[child] < 0)]
-            now += 1
-        people.append(np.flatnonzero(time >= 0))
-        times.append(time[time >= 0])
-    return pd.DataFrame(
-        {
-            "cascade": np.repeat(np.arange(n_cascades), [len(active) for active in people]),
-            "person": ids[np.concatenate(people)],
-            "time": np.concatenate(times),
-        }
+    seeds = np.array([rng.choice(len(ids), n_seeds, replace=False) for _ in range(n_cascades)])
+    cascade, person, time = _simulation.draw_cascades(
+        first_of_each(source, len(ids)), target, probability, seeds, rng
     )
+    return pd.DataFrame({"cascade": cascade, "person": ids[person], "time": time})
 
 
 def plant_influence(
@@ -260,7 +247,7 @@ def plant_influence(
     chance = _simulation.lift_chance(
         grid.shape,
         pd.factorize(messages["sender"])[0],
-        people.get_indexer(messages["receiver"]),
+        positions_in(people, messages["receiver"]),
         day_numbers(messages["time"]) - first,
         _arc_probability(influence, roles, messages["sender"], messages["receiver"]),
     )

@@ -9,6 +9,7 @@ from scipy.special import expit
 
 from helpers import checks
 from helpers.cascades._diary import Diary
+from helpers.cascades._indexing import positions_in
 from helpers.cascades.checking import (
     Floats,
     as_times,
@@ -127,7 +128,7 @@ def _recent_steps(visits: pd.DataFrame, steps: pd.DataFrame) -> Floats:
     people = pd.Index(steps["person"].unique())
     require_shared_ids(visits["person"], people, "people who were measured", "the steps table")
     diary, first = Diary(steps, people), day_numbers(visits["date"]) - _MONTH + 1
-    return diary.mean(diary.steps, people.get_indexer(visits["person"]), first, _MONTH, least=1)
+    return diary.mean(diary.steps, positions_in(people, visits["person"]), first, _MONTH, least=1)
 
 
 def _percentile(raw: Floats, rng: np.random.Generator) -> Floats:

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
@@ -87,3 +88,18 @@ def test_the_shuffle_test_needs_order_and_not_just_company(study):
     ]
     assert abs(np.mean(z)) < 0.6
     assert 0.6 < np.std(z) < 1.4
+
+
+def test_the_information_on_further_parameters_matches_the_dense_algebra(small_seen):
+    x, _ = dense_design(small_seen)
+    senders = small_seen.days["senders"].to_numpy()
+    effects = np.column_stack([senders, senders * (small_seen.days["person"] % 2)]) / 0.8
+    regression = BackgroundRegression(small_seen).fit(0.8**senders)
+    background = regression.chance_without_messages(np.arange(len(x)))
+    failure = (1 - background) * 0.8**senders
+    slopes = np.column_stack([effects, background[:, None] * x[:, :-1]])
+    joint = (slopes.T * failure / (1 - failure)) @ slopes
+    joint[2:, 2:] += RIDGE * np.eye(len(joint) - 2)
+    known, lost = regression.information(sparse.csr_array(effects))
+    assert np.allclose(known, joint[:2, :2])
+    assert np.allclose(np.linalg.inv(known - lost), np.linalg.inv(joint)[:2, :2], rtol=0.02)

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from helpers import cascades, report
+from helpers.cascades import synthetic
 from tests.cascades import oracles
 
 
@@ -124,3 +125,49 @@ def test_a_split_loses_and_repeats_nothing(small_seen, small_log):
         pd.testing.assert_frame_equal(both, seen.arcs)
         assert train.n_trials + test.n_trials == seen.n_trials
         assert test.n_units == round(seen.n_units / 4)
+
+
+@pytest.mark.parametrize("truth", [0.02, 0.3])
+def test_the_default_is_right_on_a_log_in_rounds(study, truth):
+    events = synthetic.make_cascades(study.network, truth, n_cascades=int(40 / truth))
+    seen = cascades.exposures_from_cascades(study.network, events)
+    assert cascades.detect_influence(seen).probability == pytest.approx(truth, rel=0.1)
+    assert any("rounds of 1" in line for line in report(seen))
+
+
+@pytest.mark.parametrize(
+    "clock",
+    [
+        lambda rounds: 2000 + 0.1 * rounds,
+        lambda rounds: pd.date_range("2020-01-01", periods=20, freq="MS")[rounds],
+    ],
+)
+def test_rounds_can_have_any_length(small_log, clock):
+    network, events = small_log
+    seen = cascades.exposures_from_cascades(network, events.assign(time=clock(events["time"])))
+    assert counts_of(seen) == oracles.arc_counts(oracles.cascade_trials(*small_log, 1, 1))
+
+
+def test_whole_days_with_varying_delays_are_not_rounds(small_log):
+    network, events = small_log
+    jitter = np.random.default_rng(0).integers(3, size=len(events))
+    events = events.assign(time=3 * events["time"] + jitter)
+    seen = cascades.exposures_from_cascades(network, events)
+    assert counts_of(seen) == oracles.arc_counts(oracles.cascade_trials(network, events))
+
+
+def test_those_who_start_a_cascade_do_not_explain_each_other():
+    events = pd.DataFrame({"cascade": 1, "person": list("ABCD"), "time": [0, 0, 2, 2]})
+    seen = cascades.exposures_from_cascades(nx.path_graph("ABCD"), events, min_delay=0)
+    assert counts_of(seen) == {("B", "C"): [1, 0], ("C", "D"): [1, 0], ("D", "C"): [1, 0]}
+
+
+def test_a_table_of_arcs_is_the_same_network_as_its_graph(small_log):
+    network, events = small_log
+    table = nx.to_pandas_edgelist(network)
+    table = pd.concat([table[::-1], table.head(2)])
+    seen, from_graph = (cascades.exposures_from_cascades(n, events) for n in (table, network))
+    assert counts_of(seen) == counts_of(from_graph)
+    assert seen.people.tolist() == from_graph.people.tolist()
+    assert "Repeats of an arc, left out: 2." in report(seen)
+    assert synthetic.make_cascades(table, 0.3, n_cascades=40, n_seeds=2).equals(events)

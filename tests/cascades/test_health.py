@@ -62,3 +62,9 @@ def test_friendship_clusters_are_found_and_say_nothing_of_roles(study):
     clusters = cascades.friendship_clusters(study.friendships)
     assert evaluate.agreement(clusters, study.clusters) > 0.9
     assert abs(evaluate.agreement(clusters, study.roles)) < 0.05
+
+
+def test_friends_can_have_numbers_beside_text_as_ids():
+    ties = pd.DataFrame({"person": [1, "a", 2, "c"], "friend": ["a", "b", 3, 3]})
+    clusters = cascades.friendship_clusters(ties, np.random.default_rng(0))
+    assert clusters[1] == clusters["b"] != clusters[2] == clusters["c"]

@@ -2,10 +2,11 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import beta
 from sklearn.exceptions import ConvergenceWarning
 
 from helpers import InputError, cascades, report
-from helpers.cascades import evaluate, synthetic
+from helpers.cascades import _intervals, evaluate, synthetic
 from helpers.cascades._sampling import Chain, Sampler
 from tests.cascades import oracles
 
@@ -129,3 +130,23 @@ def test_a_drifting_chain_is_reported(monkeypatch, small_seen):
     monkeypatch.setattr(Chain, "settled", False)
     with pytest.warns(ConvergenceWarning):
         assert not cascades.InfluenceBlocks(1, random_state=0).fit(small_seen).converged_
+
+
+def test_an_interval_is_central_unless_the_draws_pile_up_at_a_bound():
+    rng = np.random.default_rng(0)
+    draws = np.column_stack([rng.beta(a, b, 20_000) for a, b in [(30, 30), (1, 20), (20, 1)]])
+    lower, upper = _intervals.interval(draws, 0.9)
+    assert lower == pytest.approx([beta.ppf(0.05, 30, 30), 0, beta.ppf(0.1, 20, 1)], abs=0.003)
+    assert upper == pytest.approx([beta.ppf(0.95, 30, 30), beta.ppf(0.9, 1, 20), 1], abs=0.003)
+
+
+def test_intervals_are_as_wide_as_the_errors_when_most_days_have_a_message():
+    errors = []
+    for seed in range(40):
+        study = synthetic.make_benchmark(8000, n_people=12, influence=0.15, random_state=seed)
+        seen = cascades.exposures_from_messages(study.messages, study.steps)
+        model = cascades.InfluenceBlocks(1).fit(seen)
+        lower, upper = (end.iat[0, 0] for end in model.influence_interval())
+        errors.append(((lower + upper) / 2 - 0.15) / ((upper - lower) / 3.92))
+    # With the background taken as known, the spread would be about 1.5.
+    assert 0.75 < np.std(errors) < 1.25

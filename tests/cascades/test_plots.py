@@ -1,7 +1,10 @@
+import networkx as nx
+import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
-from helpers import cascades
+from helpers import InputError, cascades
 from helpers.cascades import plots
 
 
@@ -44,6 +47,27 @@ def test_the_tree_has_a_fork_for_each_merge_and_the_network_a_dot_for_each_perso
     plots.network(seen.arcs, study.clusters, ax=ax)
     assert len(ax.collections[0].get_segments()) == 122
     assert len(ax.collections[-1].get_offsets()) == 123
+
+
+@pytest.mark.parametrize("n_people", [60, 600])
+def test_a_network_in_several_parts_does_not_shrink_to_dots(n_people, ax):
+    graph = nx.barabasi_albert_graph(n_people, 3, seed=0)
+    graph.add_edges_from([(-1, -2), (-3, -4)])
+    arcs, labels = nx.to_pandas_edgelist(graph), pd.Series(0, list(graph))
+    dots, again = (
+        plots.network(arcs, labels, ax=ax).collections[-1].get_offsets().data for _ in range(2)
+    )
+    assert np.array_equal(dots, again)
+    assert len(np.unique((100 * dots / np.ptp(dots)).round(), axis=0)) > n_people / 4
+    with pytest.raises(InputError, match="no label for -1"):
+        plots.network(arcs, labels.drop(-1), ax=ax)
+
+
+def test_recovery_shows_studies_that_tie_side_by_side(ax):
+    table = pd.DataFrame({"messages": [1000] * 4 + [4000], "ari": [0, 0, 0, 0, 0.8]})
+    x, y = plots.recovery(table, ax=ax).collections[0].get_offsets().data.T
+    assert len(set(x)) == 5 and np.allclose(x, table["messages"], rtol=0.15)
+    assert y.tolist() == table["ari"].tolist()
 
 
 def test_a_model_without_roles_can_be_drawn(small_seen, ax):

@@ -136,3 +136,20 @@ def test_roles_follow_the_strong_arcs():
         "non-influenced",
     ]
     assert set(cascades.assign_roles(influence, threshold=0.7)) == {"non-influenced"}
+
+
+def test_a_receivers_arcs_do_not_depend_on_other_receivers(small, small_seen):
+    person = small_seen.arcs["target"].mode()[0]
+    alone = small.messages[small.messages["receiver"] == person]
+    own, everyones = (
+        by_arc(cascades.IndependentCascade().fit(seen))
+        for seen in (cascades.exposures_from_messages(alone, small.steps), small_seen)
+    )
+    assert own == pytest.approx({arc: everyones[arc] for arc in own}, abs=1e-9)
+
+
+def test_metis_takes_any_seed_and_repeats_with_it(seen):
+    pytest.importorskip("pymetis")
+    first, again = (cascades.metis_hierarchy(seen, np.random.default_rng(1)) for _ in range(2))
+    assert first.equals(again) and first.is_unique
+    assert not cascades.metis_hierarchy(seen, 2**32 - 1).equals(first)
