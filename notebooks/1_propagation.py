@@ -22,7 +22,6 @@
 
 # %%
 import matplotlib.pyplot as plt
-import networkx as nx
 import numpy as np
 import pandas as pd
 from IPython.display import Markdown
@@ -220,7 +219,7 @@ windows = [1, 2, 4, 7, 14, 30, 60]
 shares = [cascades.effectiveness(messages, steps, windows, lag) for lag in (0, 1)]
 fig, axes = plt.subplots(1, 2, figsize=(7.5, 3.4), sharey=True)
 for lag, ax in enumerate(axes):
-    plots.effectiveness(shares[lag], ax).set_title(f"lag = {lag}")
+    plots.effectiveness(shares[lag], ax=ax).set_title(f"lag = {lag}")
 axes[1].set_ylabel("")
 fig.suptitle("Steps rise more often after a message (paper's Figure 1)")
 plt.show()
@@ -286,8 +285,8 @@ cpp.cuts_.loc[[1, 2, 4, cpp.n_blocks_, 16, 123], ["log_likelihood", "bic"]].roun
 # %% mystnb={"image": {"alt": "Left, the message network with people coloured by community. Right, a binary tree whose branches below the cut have the same colours."}}
 coarse = cascades.CPP(tree, n_blocks=4).fit(same_day)
 fig, (left, right) = plt.subplots(1, 2, figsize=(7.5, 3.4))
-plots.network(same_day.arcs, coarse.labels_, left).set_title("Who writes to whom")
-plots.hierarchy(tree, coarse.labels_, right).set_title("The hierarchy, and a cut")
+plots.network(same_day.arcs, coarse.labels_, ax=left).set_title("Who writes to whom")
+plots.hierarchy(tree, coarse.labels_, ax=right).set_title("The hierarchy, and a cut")
 fig.suptitle("A community is always one branch of the tree (paper's Figure 2)")
 plt.show()
 
@@ -345,8 +344,10 @@ health.groupby(health["person"].map(cpp_roles).rename("role"))[["bmi", "wellness
 # %% tags=["hide-input"] mystnb={"image": {"alt": "Mean and standard deviation of BMI by month for CPP's roles. The means lie close together."}}
 def mean_and_spread(column, label, title):
     fig, (left, right) = plt.subplots(1, 2, figsize=(7.5, 3.2))
-    plots.by_role(health, column, cpp_roles, "mean", ax=left).set_ylabel(f"Mean {label}")
-    plots.by_role(health, column, cpp_roles, "std", ax=right).set_ylabel("Standard deviation")
+    plots.by_role(health, column, cpp_roles, statistic="mean", ax=left).set_ylabel(f"Mean {label}")
+    plots.by_role(health, column, cpp_roles, statistic="std", ax=right).set_ylabel(
+        "Standard deviation"
+    )
     right.set_ylim(0, 1.2 * right.get_ylim()[1])
     right.legend(loc="lower left")
     left.get_legend().remove()
@@ -396,9 +397,8 @@ weights = {
 fig, axes = plt.subplots(1, 2, figsize=(7.5, 3.6))
 for ax, (name, weight) in zip(axes, weights.items(), strict=True):
     overlap = cascades.weighted_jaccard(cpp.labels_, clusters, weight)
-    plots.heatmap(overlap, ax=ax).set(
-        title=f"Weighted by {name}", xlabel="Friendship cluster", ylabel="CPP community"
-    )
+    figures.heatmap(overlap, limits=(0, 1), text=overlap.map("{:.2f}".format), ax=ax)
+    ax.set(title=f"Weighted by {name}", xlabel="Friendship cluster", ylabel="CPP community")
 fig.suptitle("Each community lies within one or two circles of friends (paper's Figure 10)")
 plt.show()
 
@@ -417,8 +417,8 @@ plt.show()
 # %% mystnb={"image": {"alt": "Heat maps of influence between communities for CSI and CPP. CPP's values are higher nearly everywhere."}}
 csi = cascades.CSI(tree).fit(same_day)
 fig, axes = plt.subplots(1, 2, figsize=(7.5, 3.6))
-plots.heatmap(csi.influence_, ax=axes[0]).set_title("CSI")
-plots.heatmap(cpp.influence_, ax=axes[1]).set_title("CPP")
+for ax, (name, table) in zip(axes, [("CSI", csi.influence_), ("CPP", cpp.influence_)], strict=True):
+    figures.heatmap(table, limits=(0, 1), text=table.map("{:.2f}".format), ax=ax).set_title(name)
 fig.suptitle("CPP's numbers are higher than CSI's (paper's Figure 11)")
 plt.show()
 
@@ -440,11 +440,11 @@ Markdown(
 # for that one number. (CSI with one community is Saito's EM, averaged over the pairs.)
 
 # %%
-network = nx.from_pandas_edgelist(same_day.arcs, create_using=nx.DiGraph)
+network = same_day.arcs[["source", "target"]]
 estimates = {}
 for truth in [0.05, 0.1, 0.2, 0.3, 0.4]:
     events = synthetic.make_cascades(network, truth, random_state=0)
-    spread = cascades.exposures_from_cascades(network, events, min_delay=1, max_delay=1)
+    spread = cascades.exposures_from_cascades(network, events)
     estimates[truth] = {
         "CPP": cascades.CPP(tree, n_blocks=1).fit(spread).influence_.iat[0, 0],
         "1 / mean parents": spread.n_activations / spread.successes.sum(),
@@ -597,9 +597,8 @@ covered = (lower <= true_influence.to_numpy()) & (true_influence.to_numpy() <= u
 Markdown(
     f"An influencer's message lifts an influenced person's day with probability "
     f"{model.influence_.iat[0, 1]:.2f}, where the truth is {true_influence.iat[0, 1]:.2f}. Of the "
-    f"nine 95% intervals, {covered.sum()} hold the truth. They treat the fitted background as "
-    f"known, so they are a little narrow. The blocks agree with the true roles with an ARI of "
-    f"{evaluate.agreement(model.labels_, true_roles):.2f}."
+    f"nine 95% intervals, {covered.sum()} hold the truth. The blocks agree with the true roles "
+    f"with an ARI of {evaluate.agreement(model.labels_, true_roles):.2f}."
 )
 
 # %% [markdown]
@@ -641,27 +640,31 @@ pd.Series(scores).rename_axis("blocks").round(3).to_frame("held-out log-likeliho
 # ## How many messages does a study need?
 #
 # Half of all days rise anyway, so one message says very little. We simulate studies of 123 people
-# with the same true influence and fewer or more messages.
+# with the same true influence and fewer or more messages, twelve of each size.
 
-# %% mystnb={"image": {"alt": "Agreement with the true roles against the number of messages: zero at 2,700 and rising to about 0.9 at 30,000."}}
-sizes = evaluate.recovery([2_700, 5_000, 10_000, 30_000], n_studies=3)
+# %% mystnb={"image": {"alt": "Agreement with the true roles against the number of messages, with a dot for each study: zero at 2,700, widely spread in between, and about 0.9 at 30,000."}}
+sizes = evaluate.recovery([2_700, 5_000, 10_000, 30_000], n_studies=12)
 ax = plots.recovery(sizes)
 ax.set_title("Finding roles takes about 10,000 messages, or 80 a person")
 plt.show()
 
 # %%
 sizes.groupby("messages").agg(
-    studies=("study", "size"),
     found_influence=("any_influence", "sum"),
     found_roles=("blocks", lambda blocks: (blocks > 1).sum()),
+    min_ari=("ari", "min"),
     mean_ari=("ari", "mean"),
+    max_ari=("ari", "max"),
 ).round(2)
 
 # %% [markdown]
 # A few thousand messages can show *that* there is influence. They cannot show *who* has it, and the
-# model then reports one block and no roles. These figures are for a strong effect of 0.7 between two
-# roles, without confounders or days without a device. Weaker effects need many more messages. Before
-# you collect data, run `evaluate.recovery` with your own numbers.
+# model then reports one block and no roles. Studies of the same size also differ widely, and you will
+# run only one: plan for the lowest dots, not for the mean.
+#
+# These figures are for a strong effect of 0.7 between two roles, without confounders or days without
+# a device. Weaker effects need many more messages. Before you collect data, run `evaluate.recovery`
+# with your own numbers.
 #
 # ## Key ideas
 #

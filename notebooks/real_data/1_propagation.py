@@ -221,7 +221,7 @@ plt.show()
 # %% tags=["remove-input"]
 strength = between_active["probability"]
 Markdown(
-    f"Only {len(active)} of the {len(network) - 1:,} sites ever use one of the phrases in this "
+    f"Only {len(active)} of the {network.stack().nunique() - 1:,} sites ever use one of the phrases in this "
     f"sample. Of the {len(strength):,} links between them, {(strength < 0.01).mean():.0%} have a "
     f"probability below 0.01, and {(strength > 0.25).mean():.0%} are above the paper's bar of 0.25."
 )
@@ -234,7 +234,7 @@ Markdown(
 # travel along the same links.
 
 # %%
-links = network.subgraph(active)
+links = network[network.isin(active).all(axis=1)]
 logs = {
     "real": events[events["person"] != "omega"],
     "simulated": synthetic.make_cascades(links, 0.1, n_cascades=779, n_seeds=1),
