@@ -14,13 +14,13 @@ from helpers import checks
 from helpers.bayesnet import checking
 from helpers.bayesnet._constraints import Arcs, Constraints, Tiers, assign_tiers, build_constraints
 from helpers.bayesnet._converting import Network, to_networkx, to_pgmpy
-from helpers.bayesnet._discrete import Completions, DiscreteRows
+from helpers.bayesnet._discrete import Completions, DiscreteRows, lay_out_tables
 from helpers.bayesnet._gaussian import GaussianRows, Moments
 from helpers.bayesnet._layout import Layout, canonical_order
 from helpers.bayesnet._redundancy import check_no_exact_function
 from helpers.bayesnet._search import Search
 from helpers.errors import InputError
-from helpers.repeat import Seed
+from helpers.repeat import Seed, generator
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ class NetworkModel(BaseEstimator, ABC):
     def fit(self, survey: pd.DataFrame, y: None = None) -> Self:
         """Learn the graph and its parameters from one row per person, NaN where missing."""
         problem = self._pose(survey)
-        solution = self._solve(problem, np.random.default_rng(self.random_state))
+        solution = self._solve(problem, generator(self.random_state))
         check_no_exact_function(problem.values, problem.layout, solution.network.parents)
         self._network: Network = solution.network
         self._n_observed = (~np.isnan(problem.values)).sum(axis=0)
@@ -140,7 +140,7 @@ class NetworkModel(BaseEstimator, ABC):
             return network.layout.decode(rows.best_guess(network)[restore], survey)
         checks.require_whole("n_draws", n_draws, 1)
         checks.require_size("imputed cells", n_draws * survey.size, 5 * checking.MAX_CELLS)
-        rng = np.random.default_rng(random_state)
+        rng = generator(random_state)
         draws = (rows.draw(network.plausible(self._n_observed, rng), rng) for _ in range(n_draws))
         return [network.layout.decode(draw[restore], survey) for draw in draws]
 
@@ -180,6 +180,8 @@ class NetworkModel(BaseEstimator, ABC):
             checks.require_whole(
                 "max_parents, given the required arcs,", self.max_parents, most_required
             )
+        if layout.discrete:
+            lay_out_tables(layout, constraints.required)  # refuses one too large to count
         check_no_exact_function(values, layout)
         values = values[~np.isnan(values).all(axis=1)]
         return Problem(values[canonical_order(values)], layout, constraints)
@@ -188,7 +190,7 @@ class NetworkModel(BaseEstimator, ABC):
         """Tabu search on ordinary BIC, from the graph of the required arcs."""
         constraints = problem.constraints
         full_penalty = np.ones(constraints.allowed.shape)
-        search = Search(constraints, full_penalty, self.max_parents, **statistics.for_search())
+        search = Search(constraints, full_penalty, self.max_parents, statistics)
         return search.tabu(constraints.required)
 
     def _rows(self, survey: pd.DataFrame) -> tuple[Any, np.ndarray]:

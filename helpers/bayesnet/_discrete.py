@@ -1,20 +1,25 @@
 """Discrete networks: each variable has a table of probabilities given its parents."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import pairwise
 
 import numpy as np
+from scipy import special
 
+from helpers.bayesnet import _counting_kernels as counting
 from helpers.bayesnet import _discrete_kernels as kernels
 from helpers.bayesnet._layout import Layout, rows_in_common
 from helpers.bayesnet._search import topological_order
 from helpers.errors import InputError
 
 IMAGINARY_SAMPLE_SIZE = 1.0
-N_COMPLETIONS = 8
-N_VOTING_BATCHES = 25
+N_COMPLETIONS = 8  # the bytes of a word
+N_VOTES = 200
 FIRST_ROOM = 2**14
 MAX_TABLE_CELLS = 2**22
+_NO_UNIFORMS = np.empty((0, 0))
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,7 @@ class DiscreteNetwork:
 
     layout: Layout
     parents: np.ndarray
+    tables: kernels.Tables
     counts: np.ndarray
 
     @property
@@ -31,19 +37,18 @@ class DiscreteNetwork:
         return int((np.diff(self.tables.offset) // n_levels * (n_levels - 1)).sum())
 
     @cached_property
-    def tables(self) -> kernels.Tables:
-        """Posterior means under a uniform prior, laid out for inference."""
-        tables = _empty_tables(self.layout, self.parents)
-        sizes = np.diff(tables.offset)
+    def probability(self) -> np.ndarray:
+        """Posterior means under a uniform prior, laid out like the counts."""
+        sizes, n_levels = np.diff(self.tables.offset), self.layout.n_levels
         counts = self.counts + np.repeat(IMAGINARY_SAMPLE_SIZE / sizes, sizes)
-        lengths = np.repeat(tables.n_levels, sizes // tables.n_levels)
+        lengths = np.repeat(n_levels, sizes // n_levels)
         totals = np.add.reduceat(counts, np.cumsum(lengths) - lengths)
-        return tables._replace(probability=counts / np.repeat(totals, lengths))
+        return counts / np.repeat(totals, lengths)
 
     def table(self, node: int) -> np.ndarray:
         """Levels x configurations of the parents, with the last parent varying fastest."""
         start, end = self.tables.offset[node : node + 2]
-        return self.tables.probability[start:end].reshape(-1, self.layout.n_levels[node]).T
+        return self.probability[start:end].reshape(-1, self.layout.n_levels[node]).T
 
     def plausible(self, n_observed: np.ndarray, rng: np.random.Generator) -> "DiscreteNetwork":
         """Draw parameters from their approximate posterior, given each node's number of answers."""
@@ -52,8 +57,8 @@ class DiscreteNetwork:
         return replace(self, counts=rng.gamma(self.counts * np.repeat(share, np.diff(offset))))
 
 
-def _empty_tables(layout: Layout, parents: np.ndarray) -> kernels.Tables:
-    n_nodes = len(parents)
+def lay_out_tables(layout: Layout, parents: np.ndarray) -> kernels.Tables:
+    """Where each table of a graph lies. Refuses one that would exhaust the memory."""
     factors = np.where(parents, layout.n_levels, 1).astype(float)
     sizes = factors.prod(axis=1) * layout.n_levels
     if sizes.max() > MAX_TABLE_CELLS:
@@ -61,57 +66,72 @@ def _empty_tables(layout: Layout, parents: np.ndarray) -> kernels.Tables:
             f"The table of {layout.names[sizes.argmax()]!r} would have {sizes.max():,.0f} cells. "
             "Require fewer arcs into it, or set max_parents."
         )
-    stride = (sizes[:, None] / factors.cumprod(axis=1) * parents + np.eye(n_nodes)).astype(np.int64)
-    members = np.argsort(-(2 * np.eye(n_nodes, dtype=int) + parents), axis=1, kind="stable")
+    stride = sizes[:, None] / factors.cumprod(axis=1) * parents + np.eye(len(parents))
+    order = topological_order(parents)[::-1]
+    place, column = np.nonzero(np.column_stack([np.ones(len(order), bool), parents[order]]))
+    first = np.searchsorted(place, np.argsort(order))
     return kernels.Tables(
         n_levels=layout.n_levels.astype(np.int64),
-        order=topological_order(parents),
-        family=np.ascontiguousarray(members),
-        family_size=parents.sum(axis=1) + 1,
-        stride=np.ascontiguousarray(stride),
+        order=order.astype(np.uint64),
+        child=order[place].astype(np.uint64),
+        member=np.where(column, column - 1, order[place]).astype(np.uint64),
+        family=np.column_stack([first, first + 1 + parents.sum(axis=1)]).astype(np.uint64),
+        stride=stride.astype(np.int64, order="C"),
         offset=np.append(0, np.cumsum(sizes)).astype(np.int64),
-        probability=np.empty(0),
     )
+
+
+@lru_cache(maxsize=1)
+def _x_log_x(n_draws: int, weight: float) -> np.ndarray:
+    counts = np.arange(n_draws + 1)
+    return special.xlogy(weight * counts, counts)
 
 
 @dataclass(frozen=True)
 class Completions:
-    """Filled tables, stacked and stored variable by variable. They share each person's weight.
+    """Filled rows, as variable x row x draw. They share the weight of ``n_rows`` people.
 
-    The tiers after a person's last answer hold -1, and count for nothing.
+    The tiers after a person's last answer are negative, and count for nothing.
     """
 
     layout: Layout
     n_rows: int
     codes: np.ndarray
 
-    def for_search(self) -> dict:
-        first = np.append(0, np.cumsum(self.layout.n_levels))
-        n_completed = self.codes.shape[1]
-        bits = np.zeros((first[-1], 8 * -(-n_completed // 64)), dtype=np.uint8)
-        for node, column in enumerate(self.codes):
-            levels = np.arange(self.layout.n_levels[node], dtype=np.int8)
-            packed = np.packbits(column == levels[:, None], axis=1)
-            bits[first[node] : first[node + 1], : packed.shape[1]] = packed
-        return {
-            "n_rows": self.n_rows,
-            "first": first,
-            "bits": bits.view(np.uint64),
-            "row_weight": self.n_rows / n_completed,
-        }
+    @cached_property
+    def _first(self) -> np.ndarray:
+        return np.append(0, np.cumsum(self.layout.n_levels - 1))
+
+    @cached_property
+    def _words(self) -> np.ndarray:
+        return self.codes.view(np.uint64).reshape(self.codes.shape[:2])
+
+    def for_search(self) -> tuple[Callable[..., None], counting.Draws]:
+        width, n_draws = 32 * -(-self._first[-1] // 32), self.codes[0].size
+        flags = np.zeros((2, self.codes.shape[1], width), dtype=np.uint8)
+        counting.flag_levels(self._first, self._words, flags)
+        return counting.score_toggles, counting.Draws(
+            n_rows=self.n_rows,
+            first=self._first,
+            codes=self._words,
+            flags=flags.view(np.uint64),
+            x_log_x=_x_log_x(n_draws, self.n_rows / n_draws),
+            entries=np.empty((3, n_draws + 1), dtype=np.uint64),
+            cells=np.empty(3 * MAX_TABLE_CELLS, dtype=np.int64),
+            packed=np.zeros(width // 8, dtype=np.uint64),
+            counts=np.empty((2, width), dtype=np.uint32),
+            sums=np.empty((2, len(self.codes))),
+        )
 
     def fit(self, parents: np.ndarray) -> DiscreteNetwork:
-        tables = _empty_tables(self.layout, parents)
-        counts = []
-        for node, (stride, size) in enumerate(
-            zip(tables.stride, np.diff(tables.offset), strict=True)
-        ):
-            cells = sum(
-                np.int32(stride[member]) * self.codes[member] for member in stride.nonzero()[0]
-            )
-            counts.append(np.bincount(np.compress(self.codes[node] >= 0, cells), minlength=size))
-        weight = self.n_rows / self.codes.shape[1]
-        return DiscreteNetwork(self.layout, parents, np.concatenate(counts) * weight)
+        tables, n_draws = lay_out_tables(self.layout, parents), self.codes[0].size
+        counts, lengths = (np.empty(k * tables.offset[-1], dtype=np.int64) for k in (1, 2))
+        entries = np.empty((3, n_draws + 1), dtype=np.uint64)
+        for node, (start, end) in enumerate(pairwise(tables.offset.tolist())):
+            family = np.array([*parents[node].nonzero()[0], node])
+            table = counts[start:end], lengths[2 * start : 2 * end]
+            counting.count_cells(self._first, self._words, family, *table, entries)
+        return DiscreteNetwork(self.layout, parents, tables, counts * (self.n_rows / n_draws))
 
 
 class DiscreteRows:
@@ -123,10 +143,9 @@ class DiscreteRows:
 
     def __init__(self, values: np.ndarray, layout: Layout, tier: np.ndarray | None = None) -> None:
         self.values, self.layout = values, layout
-        tier = np.zeros(values.shape[1], dtype=int) if tier is None else tier
-        self._gone = tier > np.where(np.isnan(values), -1, tier).max(axis=1, keepdims=True)
-        self._codes = np.nan_to_num(values, nan=-1).astype(np.int8, order="C")
-        self._n_gaps = int((self._codes < 0).sum())
+        gaps, tier = np.isnan(values), np.zeros(values.shape[1], int) if tier is None else tier
+        self._gone = tier > np.where(gaps, tier.min(), tier).max(axis=1, keepdims=True)
+        self._codes = np.where(gaps, kernels.GAP, values).astype(np.int8, order="C")
         self._room = FIRST_ROOM
         self._uniforms: dict[int, np.ndarray] = {}
 
@@ -148,7 +167,8 @@ class DiscreteRows:
             for column, n_levels in zip(self._codes.T, self.layout.n_levels, strict=True)
         ]
         parents = np.zeros((len(counts), len(counts)), dtype=bool)
-        return DiscreteNetwork(self.layout, parents, np.concatenate(counts).astype(float))
+        tables = lay_out_tables(self.layout, parents)
+        return DiscreteNetwork(self.layout, parents, tables, np.concatenate(counts).astype(float))
 
     def expect(self, network: DiscreteNetwork, seed: int = 0) -> tuple[Completions, float]:
         """The soft E-step for a search, and the mean log-likelihood.
@@ -156,25 +176,25 @@ class DiscreteRows:
         A search asks about families that the network does not yet have, so each row's exact
         posterior is represented by stratified draws. One seed for all rounds lets them settle.
         """
+        codes = np.where(self._gone, kernels.GONE, self._codes)
         if seed not in self._uniforms:
-            self._uniforms[seed] = self._stratified(np.random.default_rng(seed))
-        log_evidence, _, draws, _ = self._infer(network, uniforms=self._uniforms[seed])
-        draws[:, self._gone] = -1
-        return self.summarise(draws), float(log_evidence.mean())
+            self._uniforms[seed] = _stratified((codes == kernels.GAP).sum(), N_COMPLETIONS, seed)
+        log_evidence, _, draws = self._infer(kernels.DRAW, network, codes, self._uniforms[seed])
+        return Completions(self.layout, len(codes), draws), float(log_evidence.mean())
 
     def improve(self, network: DiscreteNetwork) -> tuple[DiscreteNetwork, float]:
         """One round of exact EM for the parameters; and the mean log-likelihood before it."""
-        log_evidence, counts, _, _ = self._infer(network, count=True)
+        log_evidence, counts, _ = self._infer(kernels.COUNT, network, self._codes)
         return replace(network, counts=counts), float(log_evidence.mean())
 
     def summarise(self, tables: np.ndarray) -> Completions:
         """The statistics of a stack of filled tables, which share each person's weight."""
-        codes = tables.reshape(-1, tables.shape[-1]).T.astype(np.int8, order="C")
-        return Completions(self.layout, len(self.values), codes)
+        codes = tables.reshape(-1, tables.shape[-1]).astype(np.int8)
+        return Completions(self.layout, len(self.values), _copies(codes, N_COMPLETIONS))
 
     def log_likelihood(self, network: DiscreteNetwork) -> np.ndarray:
         """The log probability of each person's observed cells."""
-        return self._infer(network)[0]
+        return self._infer(kernels.SCORE, network, self._codes)[0]
 
     def best_guess(self, network: DiscreteNetwork) -> np.ndarray:
         """Each gap's most probable level, given the person's observed cells.
@@ -182,50 +202,36 @@ class DiscreteRows:
         No gap can drop out here, so a dense network can make the exact answer too dear for those
         who left early. They get the commonest level in many exact draws.
         """
-        modes = self._infer(network, guess=True)[3]
+        modes = self._infer(kernels.GUESS, network, self._codes)[2][:, :, 0].T
         left = (modes < 0).any(axis=1)
         if left.any():
-            modes[left] = DiscreteRows(self.values[left], self.layout)._commonest_draw(network)
+            uniforms = _stratified(modes.shape[1], N_VOTES, 0)
+            votes = self._infer(kernels.VOTE, network, self._codes[left], uniforms)[2]
+            modes[left] = votes[:, :, 0].T
         return modes.astype(float)
-
-    def _commonest_draw(self, network: DiscreteNetwork) -> np.ndarray:
-        rng, levels = np.random.default_rng(0), range(self.layout.n_levels.max())
-        votes = np.zeros((len(levels), *self._codes.shape), dtype=np.int16)
-        for _ in range(N_VOTING_BATCHES):
-            draws = self._infer(network, uniforms=self._stratified(rng))[2]
-            for level in levels:
-                votes[level] += (draws == level).sum(axis=0, dtype=np.int16)
-        return votes.argmax(axis=0)
-
-    def _stratified(self, rng: np.random.Generator) -> np.ndarray:
-        """Draws x gaps: for each gap, one uniform number from each equal slice of [0, 1)."""
-        n_draws = N_COMPLETIONS if self._n_gaps else 1
-        strata = (np.arange(n_draws)[:, None] + rng.random(self._n_gaps)) / n_draws
-        return np.ascontiguousarray(rng.permuted(strata, axis=0))
 
     def draw(self, network: DiscreteNetwork, rng: np.random.Generator) -> np.ndarray:
         """One table with the gaps drawn from their posterior."""
-        return self._infer(network, uniforms=rng.random((1, self._n_gaps)))[2][0].astype(float)
+        uniforms = rng.random(((self._codes < 0).sum(), 1))
+        return self._infer(kernels.DRAW, network, self._codes, uniforms)[2][:, :, 0].T.astype(float)
 
     def _infer(
         self,
+        task: int,
         network: DiscreteNetwork,
-        count: bool = False,
-        uniforms: np.ndarray | None = None,
-        guess: bool = False,
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        uniforms = np.empty((0, 0)) if uniforms is None else uniforms
-        plan = _blank_plan(len(network.parents))
+        codes: np.ndarray,
+        uniforms: np.ndarray = _NO_UNIFORMS,
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each row's log-likelihood, the expected counts, and the filled cells."""
+        n_draws = uniforms.shape[1]
+        n_copies = {kernels.DRAW: n_draws, kernels.GUESS: 1, kernels.VOTE: 1}.get(task, 0)
         while self._room <= MAX_TABLE_CELLS:
-            room = FIRST_ROOM if guess else self._room
-            work, index = np.empty((2, room)), np.empty(room, dtype=np.int64)
-            log_evidence = np.empty(len(self._codes))
-            counts = np.zeros(len(network.counts) if count else 0)
-            draws = np.repeat(self._codes[None], len(uniforms), axis=0)
-            modes = self._codes[: None if guess else 0].copy()
-            outputs = (log_evidence, counts, draws, uniforms, modes)
-            if kernels.infer(network.tables, plan, work, index, self._codes, *outputs):
-                return log_evidence, counts, draws, modes
+            room = FIRST_ROOM if task == kernels.GUESS else self._room
+            scratch = _scratch(self.layout.n_levels, room, n_draws)
+            results = np.empty(len(codes)), np.zeros(len(network.counts)), _copies(codes, n_copies)
+            tables, probability = network.tables, network.probability
+            if kernels.infer(task, tables, probability, *scratch, codes, uniforms, *results):
+                return results
             self._room *= 16
         raise InputError(
             "Some rows have so many linked gaps that exact inference would exhaust the memory. "
@@ -233,14 +239,43 @@ class DiscreteRows:
         )
 
 
-def _blank_plan(n_nodes: int) -> kernels.Plan:
-    return kernels.Plan(
+def _copies(codes: np.ndarray, n_copies: int) -> np.ndarray:
+    """Rows x variables, as variable x row x copy."""
+    if n_copies != N_COMPLETIONS:
+        return np.repeat(codes.T[:, :, None], n_copies, axis=2)
+    words = np.multiply(codes.T.view(np.uint8), counting.EVERY_BYTE, order="C")
+    return words[:, :, None].view(np.int8)
+
+
+def _stratified(n_gaps: int, n_draws: int, seed: int) -> np.ndarray:
+    """For each gap, one uniform number from each equal slice of [0, 1), in a random order."""
+    rng = np.random.default_rng(seed)
+    strata = (np.arange(n_draws)[:, None] + rng.random(n_gaps)) / n_draws
+    return np.ascontiguousarray(rng.permuted(strata, axis=0).T)
+
+
+def _scratch(n_levels: np.ndarray, room: int, n_draws: int) -> tuple[kernels.Plan, kernels.Work]:
+    n_nodes = len(n_levels)
+    plan = kernels.Plan(
+        n_missing=np.zeros(n_nodes, dtype=np.int64),
         relevant=np.zeros(n_nodes, dtype=bool),
+        gaps=np.zeros(n_nodes, dtype=np.uint64),
+        pruned=np.zeros(n_nodes, dtype=np.uint64),
+        open=np.zeros(n_nodes, dtype=np.uint64),
         linked=np.zeros((n_nodes, n_nodes), dtype=bool),
-        waiting=np.zeros(n_nodes, dtype=np.int64),
+        cells=np.zeros(n_nodes),
         step_of=np.zeros(n_nodes, dtype=np.int64),
-        scope=np.zeros((n_nodes, n_nodes), dtype=np.int64),
+        scope=np.zeros((n_nodes, n_nodes), dtype=np.uint64),
         scope_size=np.zeros(n_nodes, dtype=np.int64),
+        receiver=np.zeros(n_nodes, dtype=np.int64),
         message_stride=np.zeros((n_nodes, n_nodes), dtype=np.int64),
         start=np.zeros(n_nodes + 1, dtype=np.int64),
+    )
+    return plan, kernels.Work(
+        buckets=np.empty(room),
+        message=np.empty(room),
+        places=np.empty(room, dtype=np.uint32),
+        base=np.empty(n_nodes, dtype=np.uint64),
+        drawn=np.zeros((n_nodes, n_draws), dtype=np.uint32),
+        shares=np.zeros(n_levels.max()),
     )

@@ -4,6 +4,7 @@ A category (an arm, sex) has no parents. It enters the regressions as one dummy 
 level but the first, so arrays here run over *columns*, of which a node owns one or more.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,6 +13,7 @@ import numpy as np
 from helpers import checks
 from helpers.bayesnet import _gaussian_kernels as kernels
 from helpers.bayesnet._layout import Layout, rows_in_common
+from helpers.bayesnet._regression_kernels import Correlations, score_toggles
 
 MAX_EXPANDED_CELLS = 200_000_000
 _NO_NOISE = np.empty(0)
@@ -77,9 +79,17 @@ class Moments:
         scale = np.sqrt(self.covariance.diagonal())
         return self.covariance / scale / scale[:, None]
 
-    def for_search(self) -> dict:
+    def for_search(self) -> tuple[Callable[..., None], Correlations]:
         first = np.searchsorted(column_owners(self.layout), np.arange(len(self.layout.names) + 1))
-        return {"n_rows": self.n_rows, "first": first, "correlation": self._correlation}
+        size = len(self.mean)
+        return score_toggles, Correlations(
+            n_rows=self.n_rows,
+            first=first,
+            correlation=np.ascontiguousarray(self._correlation),
+            swept=np.empty((size, size)),
+            variance=np.empty(size),
+            columns=np.empty(size, dtype=np.int64),
+        )
 
     def fit(self, parents: np.ndarray) -> GaussianNetwork:
         """Least squares for every node at once, with the lists of parents padded to one length."""
@@ -125,7 +135,7 @@ class GaussianRows:
         variance = np.einsum("ij,ij->j", self._centred, self._centred) / n_observed
         self._variance = np.where(variance > 1e-24 * self._centre**2, variance, 1.0)
         self._gap_start = np.append(0, np.cumsum(gaps.sum(axis=1)))
-        self._gap_column = gaps.shape[1] - 1 - np.nonzero(gaps[:, ::-1])[1]
+        self._gap_column = (gaps.shape[1] - 1 - np.nonzero(gaps[:, ::-1])[1]).astype(np.uint64)
 
     def penalty_shares(self) -> np.ndarray:
         """Twice the share of rows with both ends observed, at most 1: arcs here come cheap."""
@@ -208,8 +218,11 @@ class GaussianRows:
         precision, table = whiten.T @ whiten, self._centred.copy()
         pull = table @ -precision
         pull += shift @ whiten
-        spread, log_density = kernels.condition(
-            table, pull, precision, self._gap_start, self._gap_column, weight, noise
+        size, gaps = len(scores), (self._gap_start, self._gap_column)
+        spread, log_density = np.zeros((size, size)), np.zeros(len(table))
+        scratch = np.zeros(size, dtype=np.uint64), np.zeros((3 + size, size + 1))
+        kernels.condition(
+            table, pull, precision, *gaps, weight, noise, spread, log_density, *scratch
         )
         residuals = table @ whiten.T
         residuals -= shift

@@ -1,11 +1,12 @@
 """The Gaussian E-step: the distribution of each row's gaps, given the rest of the row."""
 
 import numpy as np
-from numba import njit
+
+from helpers.bayesnet._compiling import Whole, entry_point, inner_loop
 
 
-@njit(cache=True)
-def _extend(precision: np.ndarray, gaps: np.ndarray, root: np.ndarray, depth: int) -> None:
+@inner_loop
+def _extend(precision: np.ndarray, gaps: np.ndarray, root: np.ndarray, depth: Whole) -> None:
     """Add one row to ``root``, the inverse Cholesky factor of the gaps' precision."""
     column = gaps[depth]
     pivot = precision[column, column]
@@ -24,7 +25,7 @@ def _extend(precision: np.ndarray, gaps: np.ndarray, root: np.ndarray, depth: in
         root[depth, k] *= scale
 
 
-@njit(cache=True)
+@entry_point
 def condition(
     table: np.ndarray,
     pull: np.ndarray,
@@ -33,21 +34,23 @@ def condition(
     gap_column: np.ndarray,
     weight: np.ndarray,
     noise: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
+    spread: np.ndarray,
+    half_log_det: np.ndarray,
+    gaps: np.ndarray,
+    scratch: np.ndarray,
+) -> None:
     """Fill the gaps of ``table`` in place with conditional means, or with draws given ``noise``.
 
-    ``pull`` is the gradient of the log density while the gaps hold zero. Returns the weighted sum
-    of the conditional covariances, and half the log determinant of each row's.
+    ``pull`` is the gradient of the log density while the gaps hold zero. The other arrays
+    come in as zeros. ``spread`` gets the weighted sum of the conditional covariances, and
+    ``half_log_det`` half the log determinant of each row's.
 
     Rows come sorted by their gaps, last wave first. So people who left at the same wave share the
     leading rows of one factorisation, and only their few other gaps cost anything.
     """
     n_rows, n_columns = table.shape
-    spread, half_log_det = np.zeros((n_columns, n_columns)), np.zeros(n_rows)
-    root = np.zeros((n_columns, n_columns))
-    gaps, filled = np.zeros(n_columns, np.int64), np.zeros(n_columns)
-    pending, log_pivots = np.zeros(n_columns + 1), np.zeros(n_columns + 1)
-    depth = 0
+    filled, pending, log_pivots, root = scratch[0], scratch[1], scratch[2], scratch[3:]
+    depth = np.int64(0)
     for row in range(n_rows + 1):
         first = gap_start[row]
         n_gaps = gap_start[row + 1] - first if row < n_rows else 0
@@ -83,4 +86,3 @@ def condition(
     for i in range(n_columns):
         for j in range(i):
             spread[i, j] = spread[j, i]
-    return spread, half_log_det

@@ -35,7 +35,7 @@ class Layout:
 
     def levels_of(self, node: int | np.integer) -> list:
         kind = self.levels[node]
-        return [] if kind is None else list(kind.categories)
+        return [] if kind is None else kind.categories.tolist()
 
     def encode(self, survey: pd.DataFrame, codes: bool = False) -> np.ndarray:
         """People x variables, NaN in the gaps. With ``codes``, warn of a stray 99 or -9."""
@@ -90,6 +90,8 @@ def observed_levels(column: pd.Series) -> list:
 
 def level_numbers(column: pd.Series, levels: Sequence) -> np.ndarray:
     """The place of each cell's value among ``levels``, NaN in the gaps."""
+    if column.dtype == "category" and column.array.categories.tolist() == list(levels):
+        return np.append(np.arange(len(levels)), np.nan)[column.array.codes]
     which, distinct = pd.factorize(column)
     place = {level: number for number, level in enumerate(levels)}
     if unknown := [value for value in distinct if value not in place]:

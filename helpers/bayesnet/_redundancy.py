@@ -78,6 +78,7 @@ def _is_lookup(block: np.ndarray) -> bool:
     """Do the earlier rows fix the last, in too many people for that to be chance?"""
     if block.shape[1] < MIN_ROWS or block.shape[1] - np.bincount(block[-1]).max() < MIN_ROWS:
         return False
-    cells = np.unique(np.ravel_multi_index(tuple(block), tuple(block.max(axis=1) + 1)))
-    n_configurations = len(np.unique(cells // (block[-1].max() + 1)))
-    return len(cells) == n_configurations <= block.shape[1] / 5
+    shape = block.max(axis=1) + 1
+    cells = np.flatnonzero(np.bincount(np.ravel_multi_index(tuple(block), tuple(shape))))
+    configurations = cells // shape[-1]
+    return bool(np.diff(configurations).all()) and len(cells) <= block.shape[1] / 5

@@ -1,21 +1,34 @@
 """The M-step's search for the graph with the best BIC."""
 
+from collections.abc import Callable
 from functools import lru_cache
+from typing import Any, Protocol
 
 import networkx as nx
 import numpy as np
 
 from helpers.bayesnet import _search_kernels as kernels
+from helpers.bayesnet._compiling import callback
 from helpers.bayesnet._constraints import Constraints
+from helpers.bayesnet._counting_kernels import Draws
 
 TABU_LENGTH = 10
 # In a larger tier a random order costs seconds, and stands little chance against the current one.
 LARGEST_RESTARTED_TIER = 100
+REMEMBERED_SCORES = 2**22
+_COMPILED: dict[Callable[..., None], Any] = {}
+
+
+class Statistics(Protocol):
+    """What an E-step hands to a search."""
+
+    def for_search(self) -> tuple[Callable[..., None], tuple]:
+        """A ``score_toggles`` kernel, and its first argument."""
 
 
 @lru_cache(maxsize=4)
 def _keys(n_nodes: int) -> np.ndarray:
-    return np.random.default_rng(0).integers(1, 2**64, (n_nodes, n_nodes), dtype=np.uint64)
+    return np.random.default_rng(0).integers(1, 2**63, (n_nodes, n_nodes))
 
 
 def topological_order(parents: np.ndarray) -> np.ndarray:
@@ -30,63 +43,55 @@ def topological_order(parents: np.ndarray) -> np.ndarray:
 
 
 class Search:
-    """Search among the graphs that the constraints allow, on one set of statistics.
-
-    Gaussian networks pass ``correlation``; discrete ones pass ``bits`` and ``row_weight``.
-    """
+    """Search among the graphs that the constraints allow, on one set of statistics."""
 
     def __init__(
         self,
         constraints: Constraints,
         discount: np.ndarray,
         max_parents: int | None,
-        *,
-        n_rows: int,
-        first: np.ndarray,
-        correlation: np.ndarray | None = None,
-        bits: np.ndarray | None = None,
-        row_weight: float = 1.0,
+        statistics: Statistics,
     ) -> None:
-        tier = self._tier = constraints.tier
-        n_nodes = len(tier)
-        self._rules = kernels.Rules(
-            optional=constraints.allowed & ~constraints.required,
-            required=constraints.required,
-            tier_start=np.searchsorted(tier, tier, side="left"),
-            tier_end=np.searchsorted(tier, tier, side="right"),
-        )
-        n_slots = 2 ** min(22, int(np.log2(64 * n_nodes**2)))
-        correlation = np.empty((0, 0)) if correlation is None else correlation
-        words = np.empty((0, 0), dtype=np.uint64) if bits is None else bits
+        self._tier, self._required = constraints.tier, constraints.required
+        n_nodes = len(self._tier)
+        n_families = int(np.clip(REMEMBERED_SCORES // n_nodes, 2 * n_nodes, 256 * n_nodes))
+        kernel, numbers = statistics.for_search()
+        if kernel not in _COMPILED:
+            _COMPILED[kernel] = callback(kernel, numbers, np.empty(0, np.int64), *np.empty((2, 1)))
+        self._score = _COMPILED[kernel]
         self._scorer = kernels.Scorer(
-            discrete=bits is not None,
-            n_rows=float(n_rows),
-            cost=float(np.log(n_rows)) / 2,
+            statistics=numbers,
             max_parents=n_nodes if max_parents is None else int(max_parents),
-            first=first.astype(np.int64),
-            correlation=np.ascontiguousarray(correlation),
-            bits=words,
-            present=np.bitwise_or.reduceat(words, first[:-1]) if words.size else words,
-            row_weight=float(row_weight),
+            # A table could not afford a better parent while it still paid for a worse one.
+            afresh=isinstance(numbers, Draws),
             discount=np.ascontiguousarray(discount),
+            optional=np.ascontiguousarray(constraints.allowed & ~constraints.required),
+            tier_end=np.searchsorted(self._tier, self._tier, side="right"),
             keys=_keys(n_nodes),
-            seen_keys=np.zeros(n_slots, dtype=np.uint64),
-            seen_scores=np.empty(n_slots),
-            listed=np.empty(n_nodes, dtype=np.int64),
-            listed_key=np.zeros(1, dtype=np.uint64),
+            seen=np.zeros((2 ** (3 * n_families // 2).bit_length(), 2), dtype=np.int64),
+            n_seen=np.zeros(1, dtype=np.int64),
+            scores=np.empty((n_families, n_nodes)),
             members=np.empty(n_nodes, dtype=np.int64),
-            level=np.empty(first[-1], dtype=np.int64),
-            factor=np.empty_like(correlation, order="C"),
-            masks=np.empty((n_nodes, words.shape[1]), dtype=np.uint64),
         )
 
     def family_scores(self, parents: np.ndarray) -> np.ndarray:
-        """The BIC of each node given its parents."""
-        return kernels.family_scores(self._scorer, parents)
+        """The BIC of each node given its parents, less a constant that no graph changes."""
+        graph = self._graph(parents)
+        kernels.score_families(self._score, self._scorer, graph)
+        return graph.bic
 
     def tabu(self, start: np.ndarray) -> np.ndarray:
         """The paper's search: add, remove or reverse one arc at a time."""
-        return kernels.tabu_search(self._scorer, self._rules, start, TABU_LENGTH)
+        best = self._graph(start)
+        memory = kernels.Tabu(
+            recent=np.zeros(TABU_LENGTH, dtype=np.int64),
+            gains=np.full(start.shape, -np.inf),
+            hope=np.full(len(start), np.inf),
+            above=start.copy(),
+            stale=np.ones(len(start), dtype=bool),
+        )
+        kernels.tabu_search(self._score, self._scorer, best, self._graph(start), memory)
+        return best.parents
 
     def orders(self, start: np.ndarray, n_restarts: int, rng: np.random.Generator) -> np.ndarray:
         """Search over orders from the graph's own and from random ones.
@@ -98,12 +103,19 @@ class Search:
         for restart in range(1 + n_restarts * affordable):
             order = self._random_order(rng) if restart else topological_order(start)
             order = order[np.argsort(self._tier[order], kind="stable")]
-            found = kernels.order_search(self._scorer, self._rules, order)
-            scores = np.bincount(self._tier, self.family_scores(found))
+            found, trial = self._graph(self._required), self._graph(self._required)
+            found.rank[order] = np.arange(len(order))
+            kernels.order_search(self._score, self._scorer, found, trial, order)
+            scores = np.bincount(self._tier, found.bic)
             better = (scores > best_scores + kernels.TIE)[self._tier]
-            best[better], best_scores = found[better], np.maximum(scores, best_scores)
+            best[better], best_scores = found.parents[better], np.maximum(scores, best_scores)
         return best
+
+    def _graph(self, parents: np.ndarray) -> kernels.Graph:
+        keys = self._scorer.keys
+        names = np.bitwise_xor.reduce(keys * parents, axis=1) ^ keys.diagonal()
+        return kernels.Graph(parents.copy(), names, np.zeros(len(names)), np.arange(len(names)))
 
     def _random_order(self, rng: np.random.Generator) -> np.ndarray:
         shuffled = rng.permutation(len(self._tier))
-        return shuffled[topological_order(self._rules.required[np.ix_(shuffled, shuffled)])]
+        return shuffled[topological_order(self._required[np.ix_(shuffled, shuffled)])]

@@ -63,6 +63,8 @@ def _is_coded_arm(column: pd.Series) -> bool:
 
 def _levels(column: pd.Series, discrete: bool) -> pd.CategoricalDtype:
     declared = column.dtype == "category"
+    if declared and discrete and len(column.dtype.categories) <= MAX_LEVELS:
+        return column.dtype
     levels = list(column.cat.categories) if declared and discrete else observed_levels(column)
     if len(levels) > MAX_LEVELS:
         raise InputError(

@@ -12,7 +12,7 @@ from helpers import checks
 from helpers.bayesnet._base import NetworkModel, Problem, prepare_rows
 from helpers.bayesnet.graphs import class_of
 from helpers.errors import InputError
-from helpers.repeat import Seed, repeat
+from helpers.repeat import Seed, generator, repeat
 
 
 def compare_graphs(graph: nx.DiGraph, truth: nx.DiGraph) -> pd.Series:
@@ -94,7 +94,7 @@ def cross_validate(
         )
     n_rows = len(posed[0][1].values)
     checks.require_whole("n_folds", n_folds, 2, n_rows)
-    rng = np.random.default_rng(random_state)
+    rng = generator(random_state)
     fold_of = rng.permutation(n_rows) % n_folds
     task = partial(_score_fold, posed, fold_of, cells)
     scores = repeat(task, range(n_folds), random_state=rng, n_jobs=n_jobs, label="Folds")

@@ -55,7 +55,7 @@ class StructuralEM(NetworkModel):
         Shrink covariances by five imaginary people; search on normal scores of skewed columns;
         allow no arc between variables with under 20 rows in common; and multiply an arc's
         penalty by min(1, 2 x the share of rows with both ends observed), or in a discrete
-        network by about that share itself.
+        network by about that share itself, down to Akaike's penalty of 1 for each parameter.
     max_parents
         The most parents of any variable. None leaves it to BIC.
     n_restarts
@@ -180,8 +180,10 @@ class StructuralEM(NetworkModel):
         network = rows.start()
         statistics, log_likelihood = self._e_step(rows, network, seed)
         rounds, best_bic, settled = [(network.parents, log_likelihood)], -np.inf, False
+        has_gaps = np.isnan(values).any()
         for number in range(1, self.max_iter + 1):
-            search = Search(constraints, discount, self.max_parents, **statistics.for_search())
+            if number == 1 or has_gaps:  # or else the families already scored still hold
+                search = Search(constraints, discount, self.max_parents, statistics)
             start = network.parents | constraints.required
             # The costly search pays most once the statistics have stopped moving.
             thorough = settled or number == self.max_iter

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import special
 
 from helpers import checks
-from helpers.repeat import Seed
+from helpers.repeat import Seed, generator
 
 # The waves at which each concept is measured, in the order in which they cause each other.
 WAVES = {
@@ -96,7 +96,7 @@ def make_study(
     (1976, 39)
     """
     checks.require_whole("n_people", n_people, 2, 2_000_000)
-    rng = np.random.default_rng(random_state)
+    rng = generator(random_state)
     graph = _random_network(rng, trial=True)
     if not related:
         graph.clear_edges()
@@ -128,7 +128,7 @@ def make_benchmark(n_people: int = 1976, *, random_state: Seed = 0) -> Study:
     about 2.6 others, mostly of the same wave (0.1 to 0.35, either sign), in a random order.
     """
     checks.require_whole("n_people", n_people, 2, 2_000_000)
-    rng = np.random.default_rng(random_state)
+    rng = generator(random_state)
     graph = _random_network(rng, trial=False)
     noise = pd.DataFrame(rng.normal(size=(n_people, len(graph))), columns=list(graph))
     complete = pd.DataFrame(_propagate(graph, noise))

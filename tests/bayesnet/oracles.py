@@ -79,13 +79,17 @@ def gaussian_bic(table, child, parents):
     return likelihood - (len(parents) + 2) * np.log(len(table)) / 2
 
 
-def discrete_bic(table, child, parents):
+def discrete_likelihood(table, child, parents):
     frame = pd.DataFrame(table).assign(everyone=0)
     within = frame.groupby(["everyone", *parents])[child].transform("size")
     alike = frame.groupby([*parents, child])["everyone"].transform("size")
+    return np.log(alike / within).sum()
+
+
+def discrete_bic(table, child, parents):
     n_levels = table.max(axis=0) + 1
     n_parameters = (n_levels[child] - 1) * n_levels[parents].prod()
-    return np.log(alike / within).sum() - n_parameters * np.log(len(table)) / 2
+    return discrete_likelihood(table, child, parents) - n_parameters * np.log(len(table)) / 2
 
 
 def dags_on(pairs, n_nodes, absent=True):
@@ -144,3 +148,28 @@ def tree_leaves(codes, target, donors, takers, min_leaf):
         return
     for side in (split, ~split):
         yield from tree_leaves(codes, target, donors[side[donors]], takers[side[takers]], min_leaf)
+
+
+def tabu_search(bic, allowed, length=10):
+    """The paper's search from the empty graph, trying every move in full at every step."""
+    graph = best = np.zeros(allowed.shape, dtype=bool)
+    recent, failures = [graph], 0
+    while failures < length:
+        choice = None
+        for child, parent in np.argwhere(allowed):
+            toggled = graph.copy()
+            toggled[child, parent] ^= True
+            turned = toggled.copy()
+            turned[parent, child] = True
+            for other in [toggled] + [turned] * int(graph[child, parent] & allowed[parent, child]):
+                if (
+                    (choice is None or bic(other) > bic(choice) + 1e-6)
+                    and not any((other == seen).all() for seen in recent[-length:])
+                    and not np.linalg.matrix_power(1.0 * other, len(other)).any()
+                ):
+                    choice = other
+        graph, failures = choice, failures + 1
+        recent.append(graph)
+        if bic(graph) > bic(best) + 1e-6:
+            best, failures = graph, 0
+    return best

@@ -162,6 +162,34 @@ def test_guesses_by_vote_are_close_to_the_exact_ones(monkeypatch):
             assert guess[node] >= 0 and marginal[int(guess[node])] > marginal.max() - 0.1
 
 
+def test_a_guess_by_vote_does_not_depend_on_who_else_is_in_the_table(monkeypatch):
+    network, values = random_discrete(1)
+    monkeypatch.setattr(discrete_module, "FIRST_ROOM", 1)
+    together = DiscreteRows(np.tile(values, (10, 1)), network.layout).best_guess(network)
+    alone = [DiscreteRows(row[None], network.layout).best_guess(network)[0] for row in values]
+    np.testing.assert_array_equal(together, np.tile(alone, (10, 1)))
+
+
+def test_each_of_the_eight_completions_is_a_posterior_draw():
+    network, values = random_discrete(2)
+    row = values[np.argmax(np.isnan(values).sum(axis=1) == 3)]
+    posterior = oracles.restricted(oracles.joint_table(network), row)
+    codes = DiscreteRows(np.tile(row, (20_000, 1)), network.layout).expect(network)[0].codes
+    for draws in np.moveaxis(codes, 2, 0):
+        seen = np.zeros_like(posterior)
+        np.add.at(seen, tuple(draws), 1 / 20_000)
+        np.testing.assert_allclose(seen, posterior / posterior.sum(), atol=0.015)
+
+
+def test_required_arcs_that_make_a_table_too_large_are_refused():
+    rng = np.random.default_rng(0)
+    survey = pd.DataFrame(rng.integers(25, size=(500, 6)), columns=list("abcdef"))
+    with pytest.raises(InputError, match="table of 'f'"):
+        bayesnet.StructuralEM(required=[(name, "f") for name in "abcde"]).fit(
+            survey.astype("category")
+        )
+
+
 def test_pgmpy_inference_agrees_on_a_discrete_network():
     from pgmpy.inference import VariableElimination
 

@@ -46,6 +46,16 @@ def test_discrete_soft_em_beats_hard_em_on_new_people():
     assert found["found"] > 40 and found["false"] <= 5
 
 
+@pytest.mark.parametrize(("n_levels", "gaps"), [(3, 0.45), (2, 0.6)])
+def test_many_scattered_gaps_do_not_buy_huge_tables(n_levels, gaps):
+    study = synthetic.make_benchmark(3000, random_state=11)
+    levels = bayesnet.discretise(study.complete, n_levels)
+    survey = levels[:2000].mask(np.random.default_rng(0).random((2000, 39)) < gaps)
+    model, empty = (StructuralEM(study.tiers, max_parents=most).fit(survey) for most in (None, 0))
+    assert model.n_parameters_ < 600
+    assert model.score(levels[2000:]) > empty.score(levels[2000:]) + 0.5
+
+
 def test_unrelated_variables_give_about_the_stated_number_of_arcs():
     study = synthetic.make_study(related=False, text_arm=True, random_state=0)
     model = StructuralEM(study.tiers, roots=["arm"], random_state=0)

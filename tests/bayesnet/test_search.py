@@ -5,10 +5,11 @@ from functools import cache
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 
 from helpers import bayesnet
-from helpers.bayesnet import _tree_kernels
+from helpers.bayesnet import _search, _tree_kernels
 from helpers.bayesnet._base import prepare_rows
 from helpers.bayesnet._search import Search
 from helpers.bayesnet.graphs import equivalence_class
@@ -19,7 +20,7 @@ def complete_search(discrete, seed):
     survey = oracles.chain(300, gaps=0, seed=seed).drop(columns="e")
     problem = bayesnet.MeanImputation()._pose(bayesnet.discretise(survey) if discrete else survey)
     statistics = prepare_rows(problem.values, problem.layout).summarise(problem.values[None])
-    search = Search(problem.constraints, np.ones((4, 4)), None, **statistics.for_search())
+    search = Search(problem.constraints, np.ones((4, 4)), None, statistics)
     formula = oracles.discrete_bic if discrete else oracles.gaussian_bic
     family = cache(lambda child, causes: formula(problem.values, child, list(causes)))
     return search, lambda graph: sum(
@@ -55,6 +56,98 @@ def test_tabu_ends_where_no_single_change_helps_and_can_pass_a_dip():
 
     assert all(is_peak(search.tabu(start)) for start in graphs[::9])
     assert any(bic(search.tabu(start)) > bic(start) + 1 for start in graphs if is_peak(start))
+
+
+def tangled(seed, n_nodes=8):
+    """Scores that all share a few causes, so that a search must often undo its moves."""
+    rng = np.random.default_rng(seed)
+    table = rng.normal(size=(300, 3)) @ rng.normal(size=(3, n_nodes))
+    return pd.DataFrame(table + rng.normal(size=table.shape)).add_prefix("v")
+
+
+def search_on(problem, discount=1.0):
+    rows = prepare_rows(problem.values, problem.layout, tier=problem.constraints.tier)
+    statistics, shape = rows.expect(rows.start())[0], problem.constraints.allowed.shape
+    return Search(problem.constraints, discount * np.ones(shape), None, statistics), statistics
+
+
+def toggles(search, parents, child):
+    """Each parent that may be toggled, with the score that the search holds for that."""
+    scorer = search._scorer
+    search.family_scores(parents)
+    row = scorer.seen[scorer.seen[:, 0] == search._graph(parents).names[child], 1].item()
+    return {node: scorer.scores[row, node] for node in np.flatnonzero(scorer.optional[child])}
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_tabu_makes_the_moves_of_the_literal_search(seed):
+    survey = tangled(seed)
+    tiers = [list(survey)[: 3 * (seed % 2)], list(survey)[3 * (seed % 2) :]]
+    problem = bayesnet.MeanImputation(tiers)._pose(survey)
+    family = cache(
+        lambda child, row: oracles.gaussian_bic(problem.values, child, np.flatnonzero(row))
+    )
+    expected = oracles.tabu_search(
+        lambda graph: sum(family(child, tuple(row)) for child, row in enumerate(graph.tolist())),
+        problem.constraints.allowed,
+    )
+    found = search_on(problem)[0].tabu(np.zeros((8, 8), dtype=bool))
+    np.testing.assert_array_equal(found, expected)
+
+
+def test_a_category_is_added_and_removed_with_all_its_dummies():
+    rng, survey = np.random.default_rng(0), tangled(0, 3)
+    for name, n_levels in {"a": 4, "b": 3}.items():
+        ranks = (survey["v0"] + survey["v2"] + rng.normal(0, 3, 300)).rank()
+        survey[name] = pd.qcut(ranks, n_levels, labels=list("wxyz"[:n_levels]))
+    problem = bayesnet.MeanImputation()._pose(survey)
+    search, values = search_on(problem)[0], problem.values
+    table = np.column_stack([values[:, :1] == [1, 2, 3], values[:, 1:2] == [1, 2], values[:, 2:]])
+    owners = np.array([0, 0, 0, 1, 1, 2, 3, 4])
+
+    def bic(chosen):
+        return oracles.gaussian_bic(table, 7, np.flatnonzero(chosen[owners]))
+
+    for chosen in itertools.product([False, True], repeat=4):
+        parents = np.zeros((5, 5), dtype=bool)
+        parents[4, :4] = chosen
+        own = search.family_scores(parents)[4]
+        for node, score in toggles(search, parents, 4).items():
+            expected = bic(parents[4] ^ (np.arange(5) == node)) - bic(parents[4])
+            assert score - own == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize("discount", [1.0, 0.8, 0.1])
+def test_tables_are_scored_on_every_draw_of_those_who_stayed(discount):
+    rng, scores = np.random.default_rng(0), tangled(1, 12)
+    scores = scores.mask(rng.random(scores.shape) < 0.2)
+    scores.iloc[:50, 6:] = np.nan
+    survey = pd.concat(
+        [bayesnet.discretise(scores[[v]], 2 + k % 5) for k, v in enumerate(scores)], axis=1
+    )
+    problem = bayesnet.StructuralEM([list(survey)[:6], list(survey)[6:]])._pose(survey)
+    search, statistics = search_on(problem, discount)
+    draws, n_levels = statistics.codes.reshape(12, -1).T, problem.layout.n_levels
+
+    def bic(child, chosen):
+        kept, more = draws[draws[:, child] >= 0], n_levels[chosen] - 1
+        likelihood = oracles.discrete_likelihood(kept, child, list(np.flatnonzero(chosen))) / 8
+        price = max(np.log(300) / 2 * np.prod(1 + discount * more), np.prod(1 + more))
+        return likelihood - price * (n_levels[child] - 1)
+
+    parents = np.tril(rng.random((12, 12)) < 0.35, -1)
+    assert (draws[:, 11] < 0).sum() == 8 * 50 and parents.sum(axis=1).max() >= 3
+    for child in (0, 4, 8, 11):
+        assert search.family_scores(parents)[child] == pytest.approx(bic(child, parents[child]))
+        for node, score in toggles(search, parents, child).items():
+            assert score == pytest.approx(bic(child, parents[child] ^ (np.arange(12) == node)))
+
+
+def test_a_search_that_must_forget_finds_the_same_graph(monkeypatch):
+    survey = tangled(0, 20)
+    expected = bayesnet.StructuralEM().fit(survey).arcs_
+    monkeypatch.setattr(_search, "REMEMBERED_SCORES", 1)
+    pd.testing.assert_frame_equal(bayesnet.StructuralEM().fit(survey).arcs_, expected)
 
 
 def test_equivalence_classes_match_enumeration_under_tiers_and_roots():
