@@ -253,8 +253,8 @@ common = ["Asthma", "Cancer", "Depression", "Diabetes", "Heart failure", "Hypert
 busiest = counts[counts.sum().nlargest(17).index]
 binned = topics.binned_correlation(busiest, outcomes[common], n_bins=19)
 
-ax = plots.heatmap(binned, label="Correlation of bin means", limit=1)
-ax.set_title("After binning, many venues seem tied to a disease")
+ax = figures.heatmap(binned, limits=(-1, 1), label="Correlation of bin means")
+ax.set(title="After binning, many venues seem tied to a disease", xlabel="", ylabel="")
 plt.show()
 
 # %% tags=["remove-input"]
@@ -651,7 +651,8 @@ rounds_ratio.round(2)
 # Here $z_i$ holds the square roots of the area's shares of check-ins. The shares are first pulled
 # towards the average area's, so that an area with three check-ins does not look extreme. And $d_{ij}$ is
 # the distance, scaled by a *range*. The last term is 1 for an area with itself, and otherwise 0.
-# For each disease, the data decide on the strengths $a$ and $b$ and on the range.
+# For each disease, the data decide on the strengths $a$ and $b$ and on the range. Where its own
+# data leave doubt, a disease leans towards the settings that suit the others.
 #
 # Let us survey 70% of the areas, and fit it.
 
@@ -798,7 +799,7 @@ plt.show()
 by_size = (
     curve.query("model == 'AreaPredictor'").groupby("n_surveyed")[["ratio", "coverage"]].mean()
 )
-assert by_size.loc[30, "ratio"] > 0.9 and abs(by_size.loc[120, "ratio"] - 0.8) < 0.02
+assert by_size.loc[30, "ratio"] > 0.9 and by_size.loc[60, "ratio"] > 0.8 > by_size.loc[120, "ratio"]
 Markdown(
     f"With 30 areas the ratio is {by_size.loc[30, 'ratio']:.2f}, and with 120 it is "
     f"{by_size.loc[120, 'ratio']:.2f}. Coverage stays between {by_size['coverage'].min():.0%} and "

@@ -224,8 +224,8 @@ shares = london.counts.div(london.counts.sum(axis=1), axis=0)
 correlations = topics.binned_correlation(shares, london.outcomes, n_bins=None)
 correlations = correlations[correlations.mean().sort_values().index]
 
-ax = plots.heatmap(correlations, label="Correlation", limit=1)
-ax.set_title("What a ward buys goes closely with its health")
+ax = figures.heatmap(correlations, limits=(-1, 1), label="Correlation")
+ax.set(title="What a ward buys goes closely with its health", xlabel="", ylabel="")
 plt.show()
 
 # %% tags=["remove-input"]
