@@ -14,7 +14,7 @@ from benchmarks.harness import Row
 from benchmarks.peers import bayesnet_peers as peers
 from helpers import bayesnet, datasets
 from helpers.bayesnet import MeanImputation, MultipleImputation, StructuralEM, evaluate, plots
-from helpers.bayesnet.synthetic import Study, make_benchmark, make_study
+from helpers.bayesnet.synthetic import Study, make_benchmark, make_study, write_study
 
 BNLEARN = {
     "default": "bnlearn 5.1 structural.em, default",
@@ -164,7 +164,12 @@ def _wide_survey(n_people: int, n_variables: int, rng: np.random.Generator) -> p
 
 
 def calls(scale: int) -> dict[str, Callable[[], object]]:
-    """Every public call on a study of ``scale`` times the people; and one with more variables."""
+    """Ten times the size is ten times the people, or in one row ten times the variables.
+
+    That row has 100 times the pairs to weigh. A discrete fit grows because more people support more
+    arcs: its tables have four times the parameters, its search scores over twice the families, and
+    with scattered gaps a person's gaps take five times the cells to sum out.
+    """
     n_people, rng = 1976 * scale, np.random.default_rng(41)
     study = make_study(n_people, text_arm=True, random_state=41)
     survey, tiers = study.survey, study.tiers
@@ -190,6 +195,7 @@ def calls(scale: int) -> dict[str, Callable[[], object]]:
     return {
         "make_study": lambda: make_study(n_people, random_state=1),
         "make_benchmark": lambda: make_benchmark(n_people, random_state=1),
+        "write_study": lambda: write_study(Path(folder.name, "study")),
         "read_survey, long": lambda: bayesnet.read_survey(
             Path(folder.name, "long.csv"), wave="wave"
         ),
@@ -217,11 +223,13 @@ def calls(scale: int) -> dict[str, Callable[[], object]]:
             levels
         ),
         "score": lambda: model.score(survey),
+        "score_samples": lambda: model.score_samples(scattered),
         "score, discrete": lambda: discrete.score(levels),
         "impute": lambda: model.impute(survey),
         "impute, discrete": lambda: discrete.impute(levels),
         "impute, 20 draws": lambda: model.impute(survey, n_draws=20),
         "to_pgmpy": model.to_pgmpy,
+        "to_pgmpy, discrete": discrete.to_pgmpy,
         "bootstrap_arcs, 10 resamples": lambda: bayesnet.bootstrap_arcs(model, survey, 10),
         "averaged_network": lambda: bayesnet.averaged_network(strengths, model.graph_),
         "estimated_threshold": lambda: bayesnet.estimated_threshold(strengths),

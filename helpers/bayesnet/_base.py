@@ -219,3 +219,11 @@ class NetworkModel(BaseEstimator, ABC):
                 f"{checks.some(others)} against {checks.some([reference])}."
             )
         return lines
+
+
+def require_model(model: object) -> None:
+    """Refuse anything but one of this chapter's models."""
+    if not isinstance(model, NetworkModel):
+        raise InputError(
+            f"A model such as StructuralEM(tiers) is needed here, not a {type(model).__name__}."
+        )

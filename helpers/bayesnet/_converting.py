@@ -1,14 +1,17 @@
 """A fitted network as a networkx graph, and as a pgmpy model."""
 
+from collections import Counter
 from typing import Any
 
 import networkx as nx
 import numpy as np
 
+from helpers import checks
 from helpers.bayesnet._constraints import Constraints
 from helpers.bayesnet._discrete import DiscreteNetwork
 from helpers.bayesnet._gaussian import GaussianNetwork, column_owners
 from helpers.bayesnet._layout import Layout
+from helpers.errors import InputError
 
 Network = GaussianNetwork | DiscreteNetwork
 
@@ -77,6 +80,10 @@ def _gaussian(network: GaussianNetwork) -> Any:
         for node, name in enumerate(layout.names)
         for level in layout.levels_of(node)[1:] or [None]
     ]
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(
+            f"{checks.some(twice)} names both a column and a level. Rename the column."
+        )
     model.add_nodes_from(names)
     for column, name in enumerate(names):
         causes = np.flatnonzero(network.parents[owners[column], owners])

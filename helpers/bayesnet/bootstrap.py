@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from helpers import checks
-from helpers.bayesnet._base import NetworkModel, Problem
+from helpers.bayesnet._base import NetworkModel, Problem, require_model
 from helpers.bayesnet.averaging import arc_strengths
 from helpers.repeat import Seed, repeat
 
@@ -53,6 +53,7 @@ def bootstrap_arcs(
     [1.0, 1.0]
     """
     checks.require_whole("n_resamples", n_resamples, 1, MAX_RESAMPLES)
+    require_model(model)
     problem = model._pose(survey)
     graphs = repeat(
         partial(_resampled_graph, model, problem),
@@ -78,6 +79,7 @@ def stable_network(model: NetworkModel, strengths: pd.DataFrame) -> nx.DiGraph:
 
     Each arc keeps its coefficients, and gains its ``strength`` and ``direction``.
     """
+    require_model(model)
     check_is_fitted(model)
     checks.require_columns(strengths, ["source", "target", "strength", "direction"], "strengths")
     graph = nx.create_empty_copy(model.graph_)

@@ -1,8 +1,9 @@
-"""Checks of a survey that is about to be fitted."""
+"""Checks of a survey that is about to be fitted, and of a graph."""
 
 import re
 from collections.abc import Sequence
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 
@@ -31,6 +32,12 @@ def check_shape(survey: pd.DataFrame) -> None:
             f"survey has too few rows: {n_answered} with any answer, where {n_columns} variables "
             f"need at least {needed}. Add people or drop variables."
         )
+
+
+def check_graph(graph: object) -> None:
+    """Refuse anything but a directed graph with nodes."""
+    if not isinstance(graph, nx.DiGraph) or not len(graph):
+        raise InputError("A network must be a networkx DiGraph with nodes: use a model's graph_.")
 
 
 def describe_columns(survey: pd.DataFrame, tier_of: dict, roots: Sequence[str]) -> Layout:

@@ -9,7 +9,7 @@ from scipy import linalg, stats
 from sklearn.utils.validation import check_is_fitted
 
 from helpers import checks
-from helpers.bayesnet._base import NetworkModel
+from helpers.bayesnet._base import NetworkModel, require_model
 from helpers.bayesnet._layout import is_category, level_numbers, observed_levels
 from helpers.bayesnet.checking import MAX_LEVELS, check_columns_vary
 from helpers.errors import InputError
@@ -101,6 +101,7 @@ def treatment_effect(
 
 def _baseline(model: NetworkModel, arm: str, outcome: str) -> list[str]:
     """Only the first tier surely precedes treatment; adjusting for more could remove the effect."""
+    require_model(model)
     check_is_fitted(model)
     nodes = model.graph_.nodes
     for name in (arm, outcome):

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import stats
 
 from helpers import checks
-from helpers.bayesnet._base import NetworkModel, Problem, prepare_rows
+from helpers.bayesnet._base import NetworkModel, Problem, prepare_rows, require_model
 from helpers.bayesnet.graphs import class_of
 from helpers.errors import InputError
 from helpers.repeat import Seed, generator, repeat
@@ -85,6 +85,8 @@ def cross_validate(
     checks.require_choice("cells", cells, ["observed", "imputed"])
     if not isinstance(models, Mapping) or not models:
         raise InputError('models must be a dict of models by name: {"soft": StructuralEM(...)}.')
+    for model in models.values():
+        require_model(model)
     posed = [(model, model._pose(survey)) for model in models.values()]
     layout = posed[0][1].layout
     if any(problem.layout != layout for _, problem in posed):

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from helpers import checks
+from helpers.bayesnet.checking import check_graph
 from helpers.errors import InputError
 
 
@@ -42,8 +43,10 @@ def _is_compelled(a: int, b: int, fixed: np.ndarray, beside: np.ndarray, apart: 
 
 def class_of(graph: nx.DiGraph, like: nx.DiGraph) -> np.ndarray:
     """The equivalence class of ``graph``, with the tiers, roots and node order of ``like``."""
-    if not isinstance(graph, nx.DiGraph) or not nx.is_directed_acyclic_graph(graph):
-        raise InputError("A network's graph must be a networkx DiGraph with no cycle: use graph_.")
+    for given in (graph, like):
+        check_graph(given)
+    if not nx.is_directed_acyclic_graph(graph):
+        raise InputError("A network's graph must have no cycle. Use a model's graph_.")
     if odd := [node for node in {**graph.nodes, **like.nodes} if (node in graph) != (node in like)]:
         raise InputError(
             f"Only one of the graphs has {checks.some(odd)}. Give both the same nodes."
@@ -94,7 +97,10 @@ def routes(
     >>> list(routes(graph, "arm", "minutes").edges)
     [('arm', 'habit'), ('habit', 'minutes')]
     """
-    targets = [targets] if isinstance(targets, str) else list(targets)
+    check_graph(graph)
+    targets = [targets] if isinstance(targets, str | int) else list(targets)
+    if not targets:
+        raise InputError("targets is empty. Name at least one variable.")
     for name in (source, *targets):
         checks.require_choice("Each end of a route", name, graph.nodes)
     limit = len(graph) if max_length is None else max_length

@@ -15,6 +15,7 @@ from matplotlib.ticker import PercentFormatter
 from helpers import checks, figures
 from helpers.bayesnet._constraints import Tiers
 from helpers.bayesnet.averaging import estimated_threshold
+from helpers.bayesnet.checking import check_graph
 from helpers.bayesnet.waves import split_names
 from helpers.errors import InputError
 
@@ -56,6 +57,7 @@ def network(
 
     ``coefficients`` prints each arc's coefficient, in the target's units per unit of the source.
     """
+    check_graph(graph)
     ax, place = _grid(graph, tiers, ax)
     sizes = {
         (a, b): max((term[2] for term in terms), key=abs)
@@ -83,6 +85,8 @@ def network_comparison(
     ax: Axes | None = None,
 ) -> Axes:
     """The union of two networks, as in the paper's Figure 2. Pairs match in either direction."""
+    for given in (graph, other):
+        check_graph(given)
     ax, place = _grid(nx.compose(graph, other), tiers, ax)
     first, second = graph.to_undirected(as_view=True), other.to_undirected(as_view=True)
     groups = [

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted
 
 from helpers import checks
 from helpers.bayesnet._base import NetworkModel, Problem, Solution, prepare_rows
@@ -247,6 +248,8 @@ class StructuralEM(NetworkModel):
 
     @property
     def history_(self) -> pd.DataFrame:
+        """By round: ``arcs``, ``log_likelihood`` and ``graph``."""
+        check_is_fitted(self)
         rounds, layout, constraints = self._rounds
         rows = [
             (int(parents.sum()), log_likelihood, bare_graph(parents, layout, constraints))

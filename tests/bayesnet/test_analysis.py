@@ -128,6 +128,26 @@ def test_statistics_and_routes_of_a_small_graph():
     assert not bayesnet.routes(graph, "d", "a").edges
 
 
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda m, s: bayesnet.bootstrap_arcs(m.graph_, s), "not a DiGraph"),
+        (lambda m, s: bayesnet.stable_network(m.graph_, strengths()), "not a DiGraph"),
+        (lambda m, s: treatment_effect(s, s, "a", "d"), "not a DataFrame"),
+        (lambda m, s: evaluate.cross_validate({"soft": StructuralEM}, s), "A model such as"),
+        (lambda m, s: evaluate.compare_graphs(m.graph_, m), "graph_"),
+        (lambda m, s: bayesnet.network_statistics(nx.DiGraph()), "with nodes"),
+        (lambda m, s: bayesnet.routes(m, "a", "d"), "graph_"),
+        (lambda m, s: bayesnet.routes(m.graph_, "a", []), "targets is empty"),
+        (lambda m, s: bayesnet.plots.network(m, [list(s)]), "graph_"),
+    ],
+)
+def test_a_model_and_a_graph_are_not_mistaken_for_each_other(call, message):
+    survey = oracles.chain()
+    with pytest.raises(InputError, match=message):
+        call(StructuralEM().fit(survey), survey)
+
+
 def test_the_effect_matches_statsmodels_with_hc3_errors():
     from statsmodels.formula.api import ols
 

@@ -91,6 +91,22 @@ def test_pgmpy_predicts_what_we_impute():
     )
 
 
+def test_pgmpy_never_gets_two_nodes_of_one_name():
+    survey = oracles.trial().rename(columns={"before": "arm=plus"})
+    with pytest.raises(InputError, match="'arm=plus' names both"):
+        bayesnet.StructuralEM().fit(survey).to_pgmpy()
+
+
+def test_pgmpy_reads_a_table_whose_parents_differ_in_their_levels():
+    scores = oracles.chain(4000, gaps=0)
+    cuts = {"a": 2, "c": 4, "d": 3}
+    survey = pd.concat([bayesnet.discretise(scores[[v]], n) for v, n in cuts.items()], axis=1)
+    table = bayesnet.MeanImputation(required=[("a", "d"), ("c", "d")]).fit(survey).to_pgmpy()
+    shares = survey.groupby(["a", "c"])["d"].value_counts(normalize=True)
+    for (a, c, d), share in shares.items():
+        assert table.get_cpds("d").get_value(a=a, c=c, d=d) == pytest.approx(share, abs=0.002)
+
+
 def test_a_missing_category_is_summed_out_and_guessed():
     survey = oracles.trial(effects=(0, 4, -4))
     survey.loc[::4, "arm"] = None

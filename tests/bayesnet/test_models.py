@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
+from sklearn.model_selection import GridSearchCV
 
 import helpers
 from helpers import bayesnet, datasets
@@ -220,6 +221,13 @@ def test_an_unfinished_fit_warns_and_history_starts_empty():
     assert set(history["graph"].iloc[-1].edges) == set(model.graph_.edges)
     with pytest.raises(NotFittedError):
         StructuralEM().score(oracles.chain())
+    with pytest.raises(NotFittedError):
+        _ = StructuralEM().history_
+
+
+def test_scikit_learn_can_tune_a_model():
+    search = GridSearchCV(StructuralEM(), {"max_parents": [0, 1, 2]}, cv=3).fit(oracles.chain())
+    assert search.best_params_ == {"max_parents": 2}
 
 
 def test_rows_without_answers_are_counted():
