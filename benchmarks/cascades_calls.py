@@ -19,9 +19,10 @@ def _drawn(plot: Callable[..., Axes], *arguments: object) -> None:
 
 
 def calls(scale: int) -> dict[str, Callable[[], object]]:
-    """Ten times the people give about 14 times the events in cascades and 20 times the pairs of
-    active neighbours, which the calls on cascades must read. The larger study also shows more
-    blocks, so that `InfluenceBlocks` tries more of them, and its tree for CPP is deeper.
+    """Some inputs grow faster than the people: there are 14 times the friendships, and the
+    cascades hold 15 times the possible parents and 19 times the pairs of active neighbours. The
+    larger study also shows three blocks where the smaller shows one, so that ``InfluenceBlocks``
+    makes about 1.6 times as many sweeps.
     """
     make_study = partial(
         synthetic.make_study,

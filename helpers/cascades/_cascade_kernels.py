@@ -54,12 +54,14 @@ def count_followers(
     time: Floats, earlier: Ints, later: Ints, min_delay: float, max_delay: float
 ) -> int:
     """Count the events that come after a neighbour's, within the allowed delay."""
-    follows = np.zeros(len(time), np.bool_)
+    follows, count = np.full(len(time), 0), 0
     for pair in range(len(later)):
         delay = time[later[pair]] - time[earlier[pair]]
         # After a shuffle no processor can foresee these, so there is no branch.
         follows[later[pair]] |= (delay > 0) & (min_delay <= delay) & (delay <= max_delay)
-    return follows.sum()
+    for event in range(len(time)):
+        count += follows[event]
+    return count
 
 
 @njit(cache=True)

@@ -73,7 +73,11 @@ def move_people(
     chances are added to `membership`.
     """
     n_blocks = len(stay)
-    log_stay, inverse = np.log(stay), 1 / stay
+    log_stay, inverse = np.empty((n_blocks, n_blocks)), np.empty((n_blocks, n_blocks))
+    # Loops compile several times faster than NumPy's expressions on arrays.
+    for x in range(n_blocks):
+        for y in range(n_blocks):
+            log_stay[x, y], inverse[x, y] = np.log(stay[x, y]), 1 / stay[x, y]
     size = np.zeros(n_blocks)
     for person in range(len(block)):
         size[block[person]] += 1
@@ -181,7 +185,8 @@ def _draw_stay(
     width = min(reach / np.sqrt(1 + len(touched) + failed), 2.0)
     low = now - width * rng.random()
     low, high = max(low, _TINY), min(low + width, 1.0)
-    change = np.ones(most + 1)  # of a miss, by its number of parents
+    change = np.empty(most + 1)  # of a miss, by its number of parents
+    change[0] = 1.0
     while high - low > _TINY:
         new = low + (high - low) * rng.random()
         for parents in range(most):
@@ -211,7 +216,7 @@ def move_influence(
     `reach` is the widest step, in units of 1 / sqrt(exposures).
     """
     touched = np.empty((len(stay), len(miss) + 1), np.uint32)
-    count, failed = np.empty_like(touched), np.empty(len(stay))
+    count, failed = np.empty(touched.shape, np.uint32), np.empty(len(stay))
     total, product = 0.0, 1.0
     for y in range(len(stay)):
         n = _gather(data, block, y, touched, count, failed)
