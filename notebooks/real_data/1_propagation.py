@@ -83,7 +83,7 @@ shift = pd.Series(round_start - pd.Timestamp("2004-04-19"), first_day.index)
 
 
 def overlay(seed):
-    volunteers = np.random.default_rng(seed).permutation(first_day.index)
+    volunteers = np.random.default_rng(seed).permutation(list(first_day.index))
     owner = pd.Series(volunteers, inbox_size.index[: len(volunteers)])
     inboxes = college[college["receiver"].isin(owner.index)]
     receiver = inboxes["receiver"].map(owner)

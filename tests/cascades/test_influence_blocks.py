@@ -50,6 +50,13 @@ def test_it_recovers_roles_and_influence(study, model):
     assert (upper - lower).max() < 0.16
 
 
+def test_the_overall_influence_is_the_truth_where_every_arc_is_alike():
+    network = nx.gnp_random_graph(60, 0.1, seed=0, directed=True)
+    events = synthetic.make_cascades(network, 0.1, n_cascades=1000, n_seeds=2)
+    model = cascades.InfluenceBlocks().fit(cascades.exposures_from_cascades(network, events))
+    assert model.overall_influence_ == pytest.approx(0.1, abs=0.01)
+
+
 def test_membership_probabilities_mean_what_they_say(study, model):
     assert np.allclose(model.membership_.sum(axis=1), 1)
     people = model.person_roles(certainty=0)

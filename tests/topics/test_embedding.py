@@ -59,7 +59,7 @@ def test_the_citys_clusters_are_recovered_and_named(city):
 
 def test_random_transitions_give_no_true_clusters(few, town):
     rows = few.loc[few.index.repeat(few["count"]), ["source", "target"]]
-    rows["target"] = np.random.default_rng(0).permutation(rows["target"])
+    rows["target"] = np.random.default_rng(0).permutation(list(rows["target"]))
     assert (
         agreement(topics.cluster_categories(topics.embed_categories(rows), 4), town.clusters) < 0.1
     )
