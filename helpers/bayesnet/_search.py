@@ -13,9 +13,9 @@ from helpers.bayesnet._constraints import Constraints
 from helpers.bayesnet._counting_kernels import Draws
 
 TABU_LENGTH = 10
-# In a larger tier a random order costs seconds, and stands little chance against the current one.
+# In a larger tier a random order is dear, and stands little chance against the current one.
 LARGEST_RESTARTED_TIER = 100
-REMEMBERED_SCORES = 2**22
+REMEMBERED_SCORES = 2**22  # 32 MB
 _COMPILED: dict[Callable[..., None], Any] = {}
 
 
@@ -57,7 +57,8 @@ class Search:
         n_families = int(np.clip(REMEMBERED_SCORES // n_nodes, 2 * n_nodes, 256 * n_nodes))
         kernel, numbers = statistics.for_search()
         if kernel not in _COMPILED:
-            _COMPILED[kernel] = callback(kernel, numbers, np.empty(0, np.int64), *np.empty((2, 1)))
+            family, row = np.empty(0, dtype=np.int64), np.empty(0)
+            _COMPILED[kernel] = callback(kernel, numbers, family, row, row)
         self._score = _COMPILED[kernel]
         self._scorer = kernels.Scorer(
             statistics=numbers,
@@ -68,6 +69,7 @@ class Search:
             optional=np.ascontiguousarray(constraints.allowed & ~constraints.required),
             tier_end=np.searchsorted(self._tier, self._tier, side="right"),
             keys=_keys(n_nodes),
+            # Never full, so that a look-up ends.
             seen=np.zeros((2 ** (3 * n_families // 2).bit_length(), 2), dtype=np.int64),
             n_seen=np.zeros(1, dtype=np.int64),
             scores=np.empty((n_families, n_nodes)),
