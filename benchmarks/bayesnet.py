@@ -49,6 +49,9 @@ def compare() -> Iterator[Row]:
     yield from _race("ALARM, 2,000 rows, 20% missing", alarm[:1], "bayes", speed=20, shd_ratio=1)
     yield from _race("ALARM, 2,000 rows, 20% missing", alarm, "parents")
     yield from _without_gaps(replace(gaussian[0], survey=gaussian[0].complete))
+    large = [peers.standard_study("alarm", 20_000, seed) for seed in range(3)]
+    whole = [replace(study, survey=study.complete) for study in large]
+    yield from _race("ALARM, 20,000 rows without gaps", whole, "tabu")
     yield from _bootstrap(studies[0])
     yield from _help_trial()
     yield from _effects()

@@ -37,8 +37,9 @@ def _areas() -> None:
 
 def _determinants() -> None:
     study = bayesnet.synthetic.make_study(random_state=0)
-    model = bayesnet.StructuralEM(study.tiers, random_state=0).fit(study.survey)
-    _expect(model.graph_.has_edge("habit_T2", "habit_T3"), "it missed a strong arc")
+    for survey in (study.survey, bayesnet.discretise(study.survey)):
+        model = bayesnet.StructuralEM(study.tiers, random_state=0).fit(survey)
+        _expect(model.graph_.has_edge("habit_T2", "habit_T3"), "it missed a strong arc")
 
 
 SMALL_FITS: dict[str, Callable[[], None]] = {
