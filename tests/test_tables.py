@@ -40,6 +40,7 @@ WAYS = {
         p, index=False, sep=";", decimal=",", date_format="%d.%m.%Y", encoding="cp1252"
     ),
     "mark.csv": lambda p: CLEAN.to_csv(p, index=False, encoding="utf-8-sig", lineterminator="\r\n"),
+    "mac.csv": lambda p: CLEAN.to_csv(p, index=False, lineterminator="\r"),
     "unicode.txt": lambda p: CLEAN.to_csv(p, index=False, sep="\t", encoding="utf-16"),
     "headings.csv": lambda p: CLEAN.to_csv(p, header=[" Person", "DATE ", "Value"]),
     "title.csv": lambda p: with_title(p, CLEAN.to_csv(index=False, lineterminator="\n")),

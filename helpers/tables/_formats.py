@@ -70,6 +70,7 @@ def stacked(cells: pd.DataFrame, positions: Iterable[int]) -> pd.Series:
 
 
 def _read_text(path: Path, encoding: str | None) -> list[Sheet]:
+    import pyarrow as pa
     from bs4 import UnicodeDammit
     from clevercsv import Detector
 
@@ -77,9 +78,9 @@ def _read_text(path: Path, encoding: str | None) -> list[Sheet]:
     decoded = UnicodeDammit(path.read_bytes(), user_encodings=encodings).unicode_markup or ""
     if "\0" in decoded:
         raise ValueError("it holds bytes that are not text; if it is UTF-16, pass encoding=")
-    text = io.StringIO(decoded, newline=None)
+    text = io.TextIOWrapper(io.BytesIO(decoded.encode()), encoding="utf-8")  # any line ending
     top = list(islice(text, HEADER_DEPTH))
-    if not decoded.strip():
+    if not decoded or decoded.isspace():
         raise InputError(f"{path.name} is empty.")
     text.seek(0)
     sample = "".join(text.readlines(10_000)[:40])  # whole lines, so that no quote is cut
@@ -93,12 +94,12 @@ def _read_text(path: Path, encoding: str | None) -> list[Sheet]:
         sep=separator,
         header=None,
         names=range(width),
-        dtype=str,
+        dtype=pd.ArrowDtype(pa.large_string()),  # str would make a Python object of every cell
         na_filter=False,
         skip_blank_lines=False,
         skipinitialspace=True,
     )
-    return [Sheet(cells, separator=separator)]
+    return [Sheet(cells.astype(str), separator=separator)]
 
 
 def _read_workbook(path: Path, encoding: str | None) -> list[Sheet]:

@@ -104,7 +104,8 @@ def as_numbers(text: pd.Series, decimal: str | None, usual: Callable[[], str | N
         "Mend it or, if it means that there is no value, list it in missing=.",
     )
     plain = text.str.replace(rf"[^\d{decimal}eE+−-]", "", regex=True)
-    return plain.str.replace(",", ".").str.replace("−", "-").astype(float)
+    plain = plain.str.replace(",", ".").str.replace("−", "-")
+    return plain.astype("float64[pyarrow]").astype(float)  # Arrow parses without Python objects
 
 
 def looks_like_date(text: str) -> bool:
