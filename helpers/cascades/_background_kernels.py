@@ -30,15 +30,15 @@ def add_up_trials(
     slopes: Floats,
     background: Floats,
     information: Floats,
-) -> tuple[float, Floats]:
-    """Return the log-likelihood, and the sums for a step of Fisher scoring.
+    sums: Floats,
+) -> float:
+    """Return the log-likelihood, and add to `sums` what a step of Fisher scoring needs.
 
     The sums have a row for each routine, date and slope. Their columns are the information
     shared with each slope, and then the score. Fills `background` and `information` by trial.
     """
     n_routines = len(routine_terms)
     first_slope = n_routines + len(date_terms)
-    sums = np.zeros((first_slope + N_SLOPES, N_SLOPES + 1))
     log_likelihood, product = 0.0, 1.0
     for routine in range(n_routines):
         for i in range(trials.first[routine], trials.first[routine + 1]):
@@ -59,7 +59,7 @@ def add_up_trials(
                 sums[n_routines + trials.date[i], j] += value
                 for k in range(N_SLOPES):
                     sums[first_slope + k, j] += value * trials.x[i, k]
-    return log_likelihood + np.log(product), sums
+    return log_likelihood + np.log(product)
 
 
 @njit(cache=True)

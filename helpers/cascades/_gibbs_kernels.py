@@ -173,22 +173,25 @@ def _draw_stay(
     failed: float,
     miss: Floats,
     reach: float,
-    rng: np.random.Generator,
+    uniform: Floats,
 ) -> float:
-    """Draw one 1 - p under a uniform prior, by shrinking a window around it (Neal 2003)."""
-    level, product, most = failed * np.log(now) + np.log(1 - rng.random()), 1.0, 0
+    """Draw one 1 - p under a uniform prior, by shrinking a window around it (Neal 2003).
+
+    It stays put if the uniform numbers run out, which leaves the posterior as it is.
+    """
+    level, product, most = failed * np.log(now) + np.log(1 - uniform[0]), 1.0, 0
     before = np.empty(len(touched))
     for at in range(len(touched)):
         before[at], most = miss[touched[at]], max(most, count[at])
         level, product = _times_chance(level, product, before[at])
     level += np.log(product)
     width = min(reach / np.sqrt(1 + len(touched) + failed), 2.0)
-    low = now - width * rng.random()
+    low = now - width * uniform[1]
     low, high = max(low, _TINY), min(low + width, 1.0)
     change = np.empty(most + 1)  # of a miss, by its number of parents
     change[0] = 1.0
-    while high - low > _TINY:
-        new = low + (high - low) * rng.random()
+    for place in uniform[2:]:
+        new = low + (high - low) * place
         for parents in range(most):
             change[parents + 1] = change[parents] * new / now
         total, product = failed * np.log(new), 1.0
@@ -209,11 +212,12 @@ def move_influence(
     stay: Floats,
     miss: Floats,
     reach: float,
-    rng: np.random.Generator,
+    uniform: Floats,
 ) -> float:
     """Draw every probability given the blocks. Returns the log-likelihood.
 
-    `reach` is the widest step, in units of 1 / sqrt(exposures).
+    `reach` is the widest step, in units of 1 / sqrt(exposures). `uniform` has a row of random
+    numbers for each pair of blocks.
     """
     touched = np.empty((len(stay), len(miss) + 1), np.uint32)
     count, failed = np.empty(touched.shape, np.uint32), np.empty(len(stay))
@@ -222,7 +226,7 @@ def move_influence(
         n = _gather(data, block, y, touched, count, failed)
         for x in range(len(stay)):
             own, parents = touched[x, 1 : n[x] + 1], count[x, 1 : n[x] + 1]
-            stay[x, y] = _draw_stay(stay[x, y], own, parents, failed[x], miss, reach, rng)
+            stay[x, y] = _draw_stay(stay[x, y], own, parents, failed[x], miss, reach, uniform[x, y])
             total += failed[x] * np.log(stay[x, y])
     for i in range(len(miss)):
         total, product = _times_chance(total, product, miss[i])

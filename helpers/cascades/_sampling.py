@@ -13,6 +13,8 @@ from helpers.cascades.checking import Floats, Ints
 from helpers.cascades.exposures import Exposures
 
 State = tuple[Ints, Floats]
+# A window shrinks to a millionth in about 30 tries; a draw usually takes fewer than ten.
+_UNIFORMS_PER_DRAW = 48
 
 
 @dataclass(frozen=True)
@@ -104,7 +106,8 @@ class Sampler:
             reach = np.inf if i < 0 else 8.0
             uniform = rng.random(self.n_people)
             entropy = move_people(self._layout, self._quiet, block, stay, miss, membership, uniform)
-            log_likelihood = move_influence(self._layout, block, stay, miss, reach, rng)
+            uniform = rng.random((n_blocks, n_blocks, _UNIFORMS_PER_DRAW))
+            log_likelihood = move_influence(self._layout, block, stay, miss, reach, uniform)
             if i >= 0:
                 draws[i], entropies[i] = 1 - stay, entropy
                 fit[i], sizes[i] = log_likelihood, np.bincount(block, minlength=n_blocks)

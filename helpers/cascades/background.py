@@ -165,7 +165,8 @@ class BackgroundRegression:
 
     def _evaluate(self, weights: Floats, miss: Floats) -> tuple[float, Floats]:
         routine, dates, slopes = self._split(weights)
-        fit, sums = add_up_trials(
-            self._trials, miss, routine, dates, slopes, self._background, self._information
+        sums = np.zeros((len(weights), N_SLOPES + 1))
+        fit = add_up_trials(
+            self._trials, miss, routine, dates, slopes, self._background, self._information, sums
         )
         return RIDGE / 2 * float(weights @ weights) - fit, sums
