@@ -7,6 +7,7 @@ import os
 import platform
 import subprocess
 import sys
+from collections.abc import Callable
 from dataclasses import asdict
 from importlib import import_module
 from pathlib import Path
@@ -15,7 +16,7 @@ from types import ModuleType
 import matplotlib
 import pandas as pd
 
-from benchmarks.harness import timed_with_memory
+from benchmarks.harness import timed, timed_with_memory
 from helpers.paths import BOOK_ROOT, CHAPTERS
 
 NAMES = [*CHAPTERS.values(), "frame"]
@@ -28,12 +29,16 @@ def compare(benchmark: ModuleType, stem: Path) -> None:
         print(row, flush=True)
         rows.append(asdict(row))
     pd.DataFrame(rows).to_csv(stem.with_suffix(".csv"), index=False, float_format="%.6g")
+    describe(benchmark.compare, stem.with_suffix(".json"))
+
+
+def describe(measurement: Callable[..., object], path: Path) -> None:
     about = {
-        "method": inspect.getdoc(benchmark.compare),
+        "method": inspect.getdoc(measurement),
         "machine": f"{os.cpu_count()} cores ({platform.machine()}), {platform.system()}, "
         f"Python {platform.python_version()}",
     }
-    stem.with_suffix(".json").write_text(json.dumps(about, indent=1) + "\n", encoding="utf-8")
+    path.write_text(json.dumps(about, indent=1) + "\n", encoding="utf-8")
 
 
 def time_calls(benchmark: ModuleType, stem: Path) -> None:
@@ -46,11 +51,14 @@ def time_calls(benchmark: ModuleType, stem: Path) -> None:
             if scale == 1:
                 call()  # imports and compiled kernels are timed apart
             seconds, megabytes = timed_with_memory(call)
+            if seconds < 0.5:  # short calls are noisy
+                seconds = min(seconds, timed(call, repeats=2)[0])
             plt.close("all")
             print(f"x{scale:<3}{seconds:9.3f} s{megabytes:7.0f} MB  {name}", flush=True)
-            rows.append((name, scale, round(seconds, 4), round(megabytes)))
+            rows.append((name, scale, seconds, round(megabytes)))
     table = pd.DataFrame(rows, columns=["call", "scale", "seconds", "megabytes"])
-    table.to_csv(f"{stem}_calls.csv", index=False)
+    table.to_csv(f"{stem}_calls.csv", index=False, float_format="%.4g")
+    describe(benchmark.calls, Path(f"{stem}_calls.json"))
 
 
 def main() -> None:

@@ -35,7 +35,7 @@ def calls(scale: int) -> dict[str, Callable[[], object]]:
 
     In one giant class, exact betweenness follows every tie from every pupil, which is 110 times
     the work at ten times the size; ``calibrate`` has 11 times the ties to follow, and each costs
-    about half as much again once the class outgrows the processor's nearest caches.
+    about half as much again, probably because the class outgrows the processor's nearest caches.
     """
     rng = np.random.default_rng(scale)
     study = synthetic.make_study(26 * scale, noise=0.15, homophily=0.2, random_state=rng)

@@ -24,7 +24,8 @@ FOLDER = Path(_SCRATCH.name)
 def compare() -> Iterator[Row]:
     """Commands and first calls are timed as new processes, imports included. A cold run has an
     empty numba cache. Runs with ``n_jobs=2`` are timed once the workers have started, and meet
-    their target only if the result equals that of ``n_jobs=1``.
+    their target only if the result equals that of ``n_jobs=1``. Our readers and exports call
+    pandas or its like, and then check every cell; the peer is pandas with its defaults.
     """
     yield Row(task="import helpers", measure="seconds", ours=_process("-c", "import helpers"))
     for number, title in enumerate(SMALL_FITS):
@@ -40,6 +41,7 @@ def compare() -> Iterator[Row]:
     }.items():
         seconds = _process("-m", "healthbook", *command.split(), *words)
         yield Row(task=f"healthbook {command}", measure="seconds", ours=seconds)
+    yield from _files()
     for task, call in _long_runs().items():
         call(n_jobs=2)
         two, shared = timed(partial(call, n_jobs=2), repeats=2)
@@ -56,16 +58,8 @@ def compare() -> Iterator[Row]:
 
 
 def calls(scale: int) -> dict[str, Callable[[], object]]:
-    rng = np.random.default_rng(scale)
-    size = 30_000 * scale
-    days = pd.date_range("2024-01-01", periods=300)
-    steps = pd.DataFrame(
-        {
-            "person": np.repeat([f"p{n}" for n in range(size // len(days))], len(days)),
-            "date": np.tile(days, size // len(days)),
-            "steps": rng.integers(500, 20_000, size),
-        }
-    )
+    """The table is a simulated diary of steps, with 30,000 rows at the smaller size."""
+    steps = _diary(30_000 * scale)
     steps.to_parquet(FOLDER / "steps.parquet")
     steps.to_stata(FOLDER / "steps.dta", write_index=False, convert_dates={"date": "td"})
     written = {ending: FOLDER / f"steps.{ending}" for ending in ("csv", "xlsx")}
@@ -75,10 +69,56 @@ def calls(scale: int) -> dict[str, Callable[[], object]]:
             f"read_steps, {ending}": partial(cascades.read_steps, FOLDER / f"steps.{ending}")
             for ending in ("csv", "xlsx", "dta", "parquet")
         },
+        "report": partial(helpers.report, cascades.read_steps(FOLDER / "steps.parquet")),
+        "heatmap": lambda: figures.heatmap(
+            steps.pivot(index="person", columns="date", values="steps"), limits=(0, 20_000)
+        ).figure.canvas.draw(),
         "slider": lambda: figures.slider(
             lambda n, ax: ax.plot(np.arange(n * scale)), range(100, 900, 100), label="", alt=""
         ),
     }
+
+
+def _diary(size: int) -> pd.DataFrame:
+    days = pd.date_range("2024-01-01", periods=300)
+    return pd.DataFrame(
+        {
+            "person": np.repeat([f"p{n}" for n in range(size // len(days))], len(days)),
+            "date": np.tile(days, size // len(days)),
+            "steps": np.random.default_rng(size).integers(500, 20_000, size),
+        }
+    )
+
+
+def _files() -> Iterator[Row]:
+    steps = _diary(60_000)
+    book, text = FOLDER / "race.xlsx", FOLDER / "race.csv"
+    races = {
+        "Export 60,000 rows to Excel": (
+            partial(helpers.export, steps, book),
+            partial(steps.to_excel, book, index=False),
+        ),
+        "Read 60,000 rows from Excel": (
+            partial(cascades.read_steps, book),
+            partial(pd.read_excel, book),
+        ),
+        "Export 60,000 rows to CSV": (
+            partial(helpers.export, steps, text),
+            partial(steps.to_csv, text, index=False),
+        ),
+        "Read 60,000 rows from CSV": (
+            partial(cascades.read_steps, text),
+            partial(pd.read_csv, text, parse_dates=["date"]),
+        ),
+    }
+    for task, (ours, theirs) in races.items():
+        yield Row(
+            task=task,
+            measure="seconds",
+            ours=timed(ours, repeats=2)[0],
+            peer="pandas, unchecked",
+            theirs=timed(theirs, repeats=2)[0],
+        )
 
 
 def _process(*words: str, **variables: str) -> float:

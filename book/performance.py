@@ -28,6 +28,11 @@ FOLDER = BOOK_ROOT / "book" / "measurements"
 NAMES = [*CHAPTERS.values(), "frame"]
 results = {name: pd.read_csv(FOLDER / f"{name}.csv") for name in NAMES}
 about = {name: json.loads((FOLDER / f"{name}.json").read_text("utf-8")) for name in NAMES}
+notes = {name: json.loads((FOLDER / f"{name}_calls.json").read_text("utf-8")) for name in NAMES}
+timings = {
+    name: pd.read_csv(FOLDER / f"{name}_calls.csv", index_col=["scale", "call"]) for name in NAMES
+}
+calls = {name: t.loc[1].join(t.loc[10].add_suffix("_10")) for name, t in timings.items()}
 everything = pd.concat(results, names=["package", None]).reset_index(level=0)
 
 
@@ -61,19 +66,17 @@ def comparison(name):
 
 
 def every_call(name):
-    calls = pd.read_csv(FOLDER / f"{name}_calls.csv", index_col=["scale", "call"])
-    both = calls.loc[1].join(calls.loc[10].add_suffix("_10"), how="inner")
-    both = both[["seconds", "seconds_10", "megabytes", "megabytes_10"]]
+    both = calls[name][["seconds", "seconds_10", "megabytes", "megabytes_10"]]
     rows = [[call, *map(number, values)] for call, *values in both.itertuples()]
     header = ["Call", "Seconds", "At 10 times", "Peak MB", "At 10 times"]
     return (
         "<details><summary>Every public call, at the paper's size and at ten times that</summary>"
-        f"\n\nMemory is that of the whole process.\n\n{table(header, rows)}\n\n</details>"
+        f"\n\n{notes[name]['method']}\n\n{table(header, rows)}\n\n</details>"
     )
 
 
 # %% tags=["remove-input"]
-races = everything.query("measure == 'seconds' and package != 'frame'").dropna(subset="theirs")
+races = everything.query("measure == 'seconds'").dropna(subset="theirs")
 races = races[~races["peer"].str.contains("n_jobs|not measured")]
 races = races.assign(lead=races["theirs"] / races["ours"])
 behind = [f"{row.peer} on “{row.task}”" for row in races[races["lead"] < 1].itertuples()]
@@ -98,6 +101,40 @@ ax.set_xlim(right=6 * races["lead"].max())
 ax.grid(axis="y", visible=False)
 ax.figure.suptitle(f"Faster than the peer in {(races['lead'] > 1).sum()} of {len(races)} timings")
 plt.show()
+
+# %% [markdown]
+# ## At ten times the size
+#
+# Every public call is also timed at its paper's size and at ten times that. A call on the line
+# below takes ten times as long on ten times the data. Under each chapter's table is the list of its
+# calls, with the peak memory of the whole process, and the reason where one grows faster.
+
+# %% tags=["remove-input"] mystnb={"image": {"alt": "A scatter plot on log scales of each call's seconds at ten times the size against its seconds at the paper's size. Most points lie on or below the line of proportional growth."}}
+ax = figures.axes(figsize=(7.5, 4.6))
+for (name, both), colour, marker in zip(calls.items(), figures.PALETTE, "os^Dv", strict=False):
+    label = "files and figures" if name == "frame" else name
+    ax.scatter(both["seconds"], both["seconds_10"], 18, colour, marker, label=label, alpha=0.8)
+ax.set(
+    xscale="log",
+    yscale="log",
+    xlabel="Seconds at the paper's size",
+    ylabel="Seconds at ten times that",
+)
+ax.axline((0.01, 0.1), (0.1, 1), color=figures.TRUTH, linewidth=1, label="in proportion")
+ax.legend()
+every = pd.concat(calls)
+growth = (every["seconds_10"] / every["seconds"]).round()
+ax.set_title(f"{(growth <= 15).sum()} of {len(every)} calls take at most 15 times as long")
+plt.show()
+
+# %% tags=["remove-input"]
+steep = [f"`{call}` ({times:.0f} times)" for (_, call), times in growth[growth > 15].items()]
+Markdown(
+    f"The slowest call at ten times the size, `{every['seconds_10'].idxmax()[1]}`, takes "
+    f"{number(every['seconds_10'].max())} seconds, and none of these calls needs more than "
+    f"{number(every['megabytes_10'].max())} MB. "
+    + (f"These grow more than 15-fold: {'; '.join(steep)}." if steep else "")
+)
 
 # %% [markdown]
 # ## Chapter 1: messages
