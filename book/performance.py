@@ -113,7 +113,9 @@ plt.show()
 ax = figures.axes(figsize=(7.5, 4.6))
 for (name, both), colour, marker in zip(calls.items(), figures.PALETTE, "os^Dv", strict=False):
     label = "files and figures" if name == "frame" else name
-    ax.scatter(both["seconds"], both["seconds_10"], 18, colour, marker, label=label, alpha=0.8)
+    ax.scatter(
+        both["seconds"], both["seconds_10"], 18, colour, marker=marker, label=label, alpha=0.8
+    )
 ax.set(
     xscale="log",
     yscale="log",
