@@ -42,10 +42,10 @@ def number(value):
     return f"{value:.5g}" if 0.99 < value < 1 else f"{value:.3g}"
 
 
-def table(header, rows):
-    if len(rows) > 28:  # in the PDF, the columns of a longer table do not wrap
+def table(header, rows, most=28):
+    if len(rows) > most:  # in the PDF, a longer table runs off the page
         half = len(rows) // 2
-        return f"{table(header, rows[:half])}\n\n{table(header, rows[half:])}"
+        return f"{table(header, rows[:half], most)}\n\n{table(header, rows[half:], most)}"
     return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
 
 
@@ -62,7 +62,7 @@ def comparison(name):
         for row in results[name].itertuples()
     ]
     header = ["Task", "Measure", "Ours", "Peer", "Target"]
-    return Markdown(f"{about[name]['method']}\n\n{table(header, rows)}\n\n{every_call(name)}")
+    return Markdown(f"{about[name]['method']}\n\n{table(header, rows, 16)}\n\n{every_call(name)}")
 
 
 def every_call(name):

@@ -31,7 +31,7 @@ def public_calls(package):
     calls += [call for room in ROOMS for call in defined_in(getattr(package, room))]
     for kind in filter(inspect.isclass, list(calls)):
         methods = inspect.getmembers(kind, inspect.isroutine)
-        calls += [method for name, method in methods if name[0] != "_"]
+        calls += [method for name, method in methods if name[0] != "_" and callable(method)]
     return [call for call in calls if getattr(call, "__module__", "").startswith("helpers.")]
 
 
