@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 import helpers
-from benchmarks.harness import Row, timed
+from benchmarks.harness import Row, timed, timed_with_memory
 from helpers import bayesnet, cascades, diffusion, figures, topics
 from helpers.publishing.small_fits import SMALL_FITS
 
@@ -27,20 +27,19 @@ def compare() -> Iterator[Row]:
     their target only if the result equals that of ``n_jobs=1``. Our readers and exports call
     pandas or its like, and then check every cell; the peer is pandas with its defaults.
     """
-    yield Row(task="import helpers", measure="seconds", ours=_process("-c", "import helpers"))
+    yield from _process("import helpers", "-c", "import helpers")
     for number, title in enumerate(SMALL_FITS):
         script = f"from helpers.publishing.small_fits import SMALL_FITS; SMALL_FITS[{title!r}]()"
         for state in ("cold", "warm"):
-            seconds = _process("-c", script, NUMBA_CACHE_DIR=str(FOLDER / f"cache{number}"))
-            yield Row(task=f"{title}, first call, {state}", measure="seconds", ours=seconds)
+            task, cache = f"{title}, first call, {state}", str(FOLDER / f"cache{number}")
+            yield from _process(task, "-c", script, NUMBA_CACHE_DIR=cache)
     for command, words in {
         "--help": [],
         "check": [],
         "workshop": [str(FOLDER / "kit")],
         "build --no-execute": ["--out", str(FOLDER / "site")],
     }.items():
-        seconds = _process("-m", "healthbook", *command.split(), *words)
-        yield Row(task=f"healthbook {command}", measure="seconds", ours=seconds)
+        yield from _process(f"healthbook {command}", "-m", "healthbook", *command.split(), *words)
     yield from _files()
     for task, call in _long_runs().items():
         call(n_jobs=2)
@@ -121,9 +120,11 @@ def _files() -> Iterator[Row]:
         )
 
 
-def _process(*words: str, **variables: str) -> float:
+def _process(task: str, *words: str, **variables: str) -> Iterator[Row]:
     run = partial(subprocess.run, check=True, capture_output=True, env=os.environ | variables)
-    return timed(lambda: run([sys.executable, *words]), repeats=1)[0]
+    seconds, megabytes = timed_with_memory(lambda: run([sys.executable, *words]), children=True)
+    yield Row(task=task, measure="seconds", ours=seconds)
+    yield Row(task=task, measure="peak MB", ours=megabytes)
 
 
 def _long_runs() -> dict[str, Callable[..., Any]]:

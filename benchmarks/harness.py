@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -36,14 +37,22 @@ def timed(call: Callable[[], Value], repeats: int = 3) -> tuple[float, Value]:
     return min(times), value
 
 
-def timed_with_memory(call: Callable[[], object]) -> tuple[float, float]:
-    """A call's seconds, and the process's peak resident megabytes while it ran."""
+def timed_with_memory(call: Callable[[], object], children: bool = False) -> tuple[float, float]:
+    """A call's seconds, and the peak resident megabytes of this process or of its children."""
     process, finished = psutil.Process(), threading.Event()
-    seen = [process.memory_info().rss]
+
+    def resident() -> int:
+        total = 0
+        for each in process.children(recursive=True) if children else [process]:
+            with suppress(psutil.NoSuchProcess):
+                total += each.memory_info().rss
+        return total
+
+    seen = [resident()]
 
     def watch() -> None:
         while not finished.wait(0.005):
-            seen.append(process.memory_info().rss)
+            seen.append(resident())
 
     watcher = threading.Thread(target=watch)
     watcher.start()
@@ -52,4 +61,4 @@ def timed_with_memory(call: Callable[[], object]) -> tuple[float, float]:
     finally:
         finished.set()
         watcher.join()
-    return seconds, max(*seen, process.memory_info().rss) / 1e6
+    return seconds, max(*seen, resident()) / 1e6

@@ -36,6 +36,7 @@ calls = {name: t.loc[1].join(t.loc[10].add_suffix("_10")) for name, t in timings
 everything = pd.concat(results, names=["package", None]).reset_index(level=0)
 
 
+# %% tags=["remove-cell"]
 def number(value):
     if abs(value) >= 100:
         return f"{value:,.0f}"
@@ -80,11 +81,14 @@ races = everything.query("measure == 'seconds'").dropna(subset="theirs")
 races = races[~races["peer"].str.contains("n_jobs|not measured")]
 races = races.assign(lead=races["theirs"] / races["ours"])
 behind = [f"{row.peer} on “{row.task}”" for row in races[races["lead"] < 1].itertuples()]
+errors = everything.query("measure in ['error ratio', 'SHD'] and theirs < ours")
+closer = [f"{row.peer} on “{row.task}”" for row in errors.itertuples()]
 met = everything["met"].dropna().astype(bool)
 Markdown(
     f"Measured on {' and '.join(sorted({entry['machine'] for entry in about.values()}))}. "
     f"Of {len(met)} targets, {met.sum()} are met. "
     + (f"A peer is faster here: {'; '.join(behind)}." if behind else "No peer is faster.")
+    + (f" A peer is more accurate here: {'; '.join(closer)}." if closer else "")
 )
 
 # %% tags=["remove-input"] mystnb={"image": {"alt": "Bars on a log scale show how many times faster the package is than each peer, by task."}}
@@ -105,9 +109,10 @@ plt.show()
 # %% [markdown]
 # ## At ten times the size
 #
-# Every public call is also timed at its paper's size and at ten times that. A call on the line
-# below takes ten times as long on ten times the data. Under each chapter's table is the list of its
-# calls, with the peak memory of the whole process, and the reason where one grows faster.
+# Every public call of the four method packages is also timed at its paper's size and at ten times
+# that. A call on the line below takes ten times as long on ten times the data. Under each chapter's
+# table is the list of its calls, with the peak memory of the whole process, and the reason where one
+# grows faster.
 
 # %% tags=["remove-input"] mystnb={"image": {"alt": "A scatter plot on log scales of each call's seconds at ten times the size against its seconds at the paper's size. Most points lie on or below the line of proportional growth."}}
 ax = figures.axes(figsize=(7.5, 4.6))
