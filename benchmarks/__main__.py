@@ -7,7 +7,7 @@ import os
 import platform
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from importlib import import_module
 from pathlib import Path
@@ -16,20 +16,25 @@ from types import ModuleType
 import matplotlib
 import pandas as pd
 
-from benchmarks.harness import timed, timed_with_memory
+from benchmarks.harness import Break, Row, timed, timed_with_memory
 from helpers.paths import BOOK_ROOT, CHAPTERS
 
-NAMES = [*CHAPTERS.values(), "frame"]
+# Races and calls are timed. Targets and breaks count how often a method is right.
+PARTS = {name: ["races", "calls", "targets", "breaks"] for name in CHAPTERS.values()} | {
+    "trials": ["races", "targets", "breaks"],
+    "frame": ["races", "calls"],
+    "gensim_route": ["races"],
+}
 MEASUREMENTS = BOOK_ROOT / "book" / "measurements"
 
 
-def compare(benchmark: ModuleType, stem: Path) -> None:
+def store(measurement: Callable[[], Iterable[Row | Break]], stem: Path) -> None:
     rows = []
-    for row in benchmark.compare():
+    for row in measurement():
         print(row, flush=True)
         rows.append(asdict(row))
     pd.DataFrame(rows).to_csv(stem.with_suffix(".csv"), index=False, float_format="%.6g")
-    describe(benchmark.compare, stem.with_suffix(".json"))
+    describe(measurement, stem.with_suffix(".json"))
 
 
 def describe(measurement: Callable[..., object], path: Path) -> None:
@@ -61,20 +66,28 @@ def time_calls(benchmark: ModuleType, stem: Path) -> None:
     describe(benchmark.calls, Path(f"{stem}_calls.json"))
 
 
+def run(name: str, part: str) -> None:
+    if part == "calls":
+        time_calls(import_module(f"benchmarks.{name}"), MEASUREMENTS / name)
+    elif part == "races":
+        store(import_module(f"benchmarks.{name}").compare, MEASUREMENTS / name)
+    else:
+        module = import_module(f"benchmarks.{name}_truth")
+        store(getattr(module, part), MEASUREMENTS / f"{name}_{part}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("name", nargs="?", choices=NAMES, help="default: everything")
-    parser.add_argument("--calls", action="store_true", help="time every public call instead")
+    parser.add_argument("name", nargs="?", choices=PARTS, help="default: all but gensim")
+    parser.add_argument("part", nargs="?", choices=PARTS["topics"], help="default: all")
     arguments = parser.parse_args()
-    MEASUREMENTS.mkdir(exist_ok=True)
-    if arguments.name:
-        run = time_calls if arguments.calls else compare
-        run(import_module(f"benchmarks.{arguments.name}"), MEASUREMENTS / arguments.name)
+    if arguments.name and arguments.part:
+        run(arguments.name, arguments.part)
         return
     # A process each, so that one benchmark's memory is not charged to the next.
-    runs = [[name, "--calls"] for name in NAMES]
-    for words in runs if arguments.calls else [*([name] for name in NAMES), *runs]:
-        subprocess.run([sys.executable, "-m", "benchmarks", *words], check=True)
+    for name in [arguments.name] if arguments.name else [n for n in PARTS if n != "gensim_route"]:
+        for part in PARTS[name]:
+            subprocess.run([sys.executable, "-m", "benchmarks", name, part], check=True)
 
 
 if __name__ == "__main__":

@@ -5,17 +5,17 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TypeVar
 
 import psutil
 from threadpoolctl import threadpool_limits
 
-Value = TypeVar("Value")
-
 
 @dataclass(frozen=True, kw_only=True)
 class Row:
-    """One measured figure, beside a peer's and a target where there are any."""
+    """One measured figure, beside a peer's and a target where there are any.
+
+    A race in seconds that also says who was more accurate goes in the page's opening table.
+    """
 
     task: str
     measure: str
@@ -24,9 +24,20 @@ class Row:
     theirs: float | None = None
     target: str | None = None
     met: bool | None = None
+    accuracy: str | None = None
 
 
-def timed(call: Callable[[], Value], repeats: int = 3) -> tuple[float, Value]:
+@dataclass(frozen=True, kw_only=True)
+class Break:
+    """A row of "Where each method breaks": what each method says under one trouble."""
+
+    trouble: str
+    printed: str
+    recommended: str
+    advice: str
+
+
+def timed[Value](call: Callable[[], Value], repeats: int = 3) -> tuple[float, Value]:
     """The best wall time of some calls on one thread, and the last call's value."""
     times = []
     with threadpool_limits(limits=1):

@@ -4,7 +4,6 @@ import sys
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from functools import lru_cache, partial
-from typing import TypeVar
 
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
@@ -14,12 +13,10 @@ from tqdm import tqdm
 from helpers import checks
 from helpers.errors import InputError
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 Seed = int | np.random.Generator | None
 
 
-def repeat(
+def repeat[Item, Result](
     task: Callable[[Item, np.random.Generator], Result],
     items: Iterable[Item],
     *,
@@ -73,7 +70,7 @@ def _silence(label: str | None) -> dict[str, bool]:
     return {} if label else {"disable": True}
 
 
-def _run(
+def _run[Item, Result](
     task: Callable[[Item, np.random.Generator], Result],
     item: Item,
     rng: np.random.Generator,

@@ -1,11 +1,9 @@
 """What a call read, left out and why, in a few lines that a notebook shows."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from helpers.errors import InputError
-
-Carrier = TypeVar("Carrier")
 
 
 class Report(list[str]):
@@ -15,7 +13,7 @@ class Report(list[str]):
         return "\n".join(self)
 
 
-def attach_report(result: Carrier, lines: Iterable[str]) -> Carrier:
+def attach_report[Carrier](result: Carrier, lines: Iterable[str]) -> Carrier:
     """Keep ``lines`` with a pandas object or a networkx graph, and return that object."""
     _notes_of(result)["report"] = list(lines)
     return result

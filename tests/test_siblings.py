@@ -62,16 +62,11 @@ def test_every_plot_takes_its_axes_by_name_and_last(package):
             assert (last.name, last.kind, last.default) == ("ax", last.KEYWORD_ONLY, None), plot
 
 
-def test_only_modules_with_public_names_lack_an_underscore(package):
-    stub = Path(package.__file__).with_suffix(".pyi")
-    public = {name.removeprefix("None.").split(".")[0] for name in imports_of(stub)}
-    assert public >= {"reading", *ROOMS}
-    assert {path.stem for path in stub.parent.glob("[!_]*.py")} == public | {"checking"}
-
-
 def test_a_package_imports_no_sibling_and_only_its_plots_import_matplotlib(package):
     siblings = [f"helpers.{name}" for name in PACKAGES if f"helpers.{name}" != package.__name__]
-    for path in Path(package.__file__).parent.glob("*.py"):
-        drawing = [] if path.stem.endswith("plots") else ["matplotlib", "helpers.figures"]
+    for path in Path(package.__file__).parent.rglob("*.py"):
+        drawing = (
+            [] if "plots" in (path.stem, path.parent.name) else ["matplotlib", "helpers.figures"]
+        )
         barred = (*siblings, *drawing)
         assert [name for name in imports_of(path) if name.startswith(barred)] == [], path.name

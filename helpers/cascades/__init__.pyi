@@ -6,6 +6,13 @@ from .cascade_log import CascadeExposures as CascadeExposures
 from .cascade_log import exposures_from_cascades as exposures_from_cascades
 from .communities import CPP as CPP
 from .communities import CSI as CSI
+from .data.reading import read_events as read_events
+from .data.reading import read_friendships as read_friendships
+from .data.reading import read_hierarchy as read_hierarchy
+from .data.reading import read_measurements as read_measurements
+from .data.reading import read_messages as read_messages
+from .data.reading import read_network as read_network
+from .data.reading import read_steps as read_steps
 from .detection import Detection as Detection
 from .detection import detect_influence as detect_influence
 from .effective import effective_messages as effective_messages
@@ -19,13 +26,6 @@ from .independent_cascade import IndependentCascade as IndependentCascade
 from .influence_blocks import InfluenceBlocks as InfluenceBlocks
 from .message_log import MessageExposures as MessageExposures
 from .message_log import exposures_from_messages as exposures_from_messages
-from .reading import read_events as read_events
-from .reading import read_friendships as read_friendships
-from .reading import read_hierarchy as read_hierarchy
-from .reading import read_measurements as read_measurements
-from .reading import read_messages as read_messages
-from .reading import read_network as read_network
-from .reading import read_steps as read_steps
 from .roles import assign_roles as assign_roles
 from .wellness import bmi as bmi
 from .wellness import wellness_score as wellness_score

@@ -1,7 +1,6 @@
 """A network, given as a graph or as a table, with its people as positions."""
 
 from itertools import chain
-from typing import TypeAlias
 
 import networkx as nx
 import numpy as np
@@ -12,7 +11,7 @@ from helpers.cascades._indexing import places, sorted_by_id
 from helpers.cascades.checking import MAX_PEOPLE, Ints, require_table
 from helpers.errors import InputError
 
-Network: TypeAlias = nx.Graph | pd.DataFrame
+type Network = nx.Graph | pd.DataFrame
 
 
 def numbered_arcs(network: Network) -> tuple[pd.Index, Ints, Ints]:

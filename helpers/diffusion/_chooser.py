@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -32,8 +31,6 @@ _NEEDS = {"bmi": "bmi", "vulnerable": "environment", "favourable": "environment"
 )
 # Each use of a class's seed has its own stream, so that none depends on what ran before it.
 LOTS, SEARCH, FRESH, RESERVES, REPEATS = range(5)
-
-Result = TypeVar("Result")
 
 
 def quota(size: int, fraction: float) -> int:
@@ -129,7 +126,7 @@ class Chooser:
         return finals
 
 
-def in_each_class(
+def in_each_class[Result](
     task: Callable[[Chooser], Result],
     settings: Settings,
     school: School,
@@ -142,7 +139,7 @@ def in_each_class(
     return repeat(own, classes, random_state=random_state, n_jobs=n_jobs, label="Classes")
 
 
-def _in_class(
+def _in_class[Result](
     task: Callable[[Chooser], Result],
     settings: Settings,
     item: tuple[Classroom, np.ndarray],

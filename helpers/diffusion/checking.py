@@ -1,7 +1,6 @@
 """Checks of the tables and settings given to this chapter's models."""
 
 from collections.abc import Hashable, Iterable
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,7 +16,7 @@ MAX_DAYS = 3_650
 _MEASURES = ("activity", "environment", "bmi")
 
 #: Names to look up, or a True/False Series indexed by pupil.
-Pupils: TypeAlias = Iterable[Hashable] | pd.Series
+type Pupils = Iterable[Hashable] | pd.Series
 
 
 def check_pupils(pupils: pd.DataFrame) -> pd.DataFrame:

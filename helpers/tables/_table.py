@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,6 @@ from helpers.tables._headers import Header, name_key
 from helpers.tables._options import ReadOptions, listed
 from helpers.tables._spellings import MISSING_WORDS, Misspelt, as_ids, as_text, cell_text
 
-Result = TypeVar("Result")
 Converter = Callable[[pd.Series], pd.Series]
 
 
