@@ -3,6 +3,7 @@ from . import cascades as cascades
 from . import datasets as datasets
 from . import diffusion as diffusion
 from . import figures as figures
+from . import template as template
 from . import topics as topics
 from .errors import DataUnavailable as DataUnavailable
 from .errors import InputError as InputError

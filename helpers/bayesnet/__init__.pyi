@@ -6,6 +6,8 @@ from .averaging import estimated_threshold as estimated_threshold
 from .bootstrap import bootstrap_arcs as bootstrap_arcs
 from .bootstrap import stable_network as stable_network
 from .data.reading import read_survey as read_survey
+from .data.waves import tiers_from_waves as tiers_from_waves
+from .data.waves import to_wide as to_wide
 from .effects import treatment_effect as treatment_effect
 from .graphs import network_statistics as network_statistics
 from .graphs import routes as routes
@@ -15,5 +17,3 @@ from .preparing import concept_scores as concept_scores
 from .preparing import discretise as discretise
 from .preparing import missing_table as missing_table
 from .structural_em import StructuralEM as StructuralEM
-from .waves import tiers_from_waves as tiers_from_waves
-from .waves import to_wide as to_wide

@@ -16,7 +16,7 @@ from helpers import checks, figures
 from helpers.bayesnet._constraints import Tiers
 from helpers.bayesnet.averaging import estimated_threshold
 from helpers.bayesnet.checking import check_graph
-from helpers.bayesnet.waves import split_names
+from helpers.bayesnet.data.waves import split_names
 from helpers.errors import InputError
 
 _ANSWERED, _MISSING = "#DCE6EE", "#33424F"

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from helpers.bayesnet.waves import to_wide
+from helpers.bayesnet.data.waves import to_wide
 
 MEASURES = {
     "PCS": "physical_health",

@@ -27,6 +27,7 @@ def refresh(source: Path) -> NotebookNode:
     notebook = jupytext.read(source, fmt="py:percent")
     with tempfile.TemporaryDirectory() as folder:
         execute(notebook, Path(folder))
+        _hide_folder(notebook, Path(folder).resolve())
     timings = []
     for number, cell in enumerate(notebook.cells):
         cell.id = f"cell-{number}"
@@ -45,6 +46,14 @@ def refresh(source: Path) -> NotebookNode:
     for seconds, first_line in sorted(timings, reverse=True)[:3]:
         print(f"  {seconds:5.1f} s  {first_line}")
     return notebook
+
+
+def _hide_folder(notebook: NotebookNode, folder: Path) -> None:
+    """A template prints where it runs, which is of no use to the page's reader."""
+    for cell in notebook.cells:
+        for output in cell.get("outputs", ()):
+            if "text" in output:
+                output.text = output.text.replace(str(folder), "…/notebooks/your_data")
 
 
 def figures_in(*cells: NotebookNode) -> Iterator[bytes]:

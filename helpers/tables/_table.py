@@ -143,7 +143,7 @@ class Table:
         place = [self.source, name and f"column {theirs!r}", row is not None and f"row {row}"]
         return InputError(f"{', '.join(part for part in place if part)}: {problem}")
 
-    def finish(self, result: Result) -> Result:
+    def finish[Result](self, result: Result) -> Result:
         """Attach the report to a reader's result."""
         under = f" under the header in row {self._header_row}" if self._header_row > 1 else ""
         first = f"{self.source}: read {self._n_read:,} rows{under}."

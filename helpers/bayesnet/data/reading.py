@@ -9,7 +9,7 @@ import pandas as pd
 from helpers import checks
 from helpers.bayesnet._layout import CONTROL_NAMES, NOMINAL_NAMES
 from helpers.bayesnet.checking import MAX_LEVELS, MAX_VARIABLES
-from helpers.bayesnet.waves import to_wide
+from helpers.bayesnet.data.waves import to_wide
 from helpers.errors import InputError
 from helpers.tables import ReadOptions, Table, open_table
 
