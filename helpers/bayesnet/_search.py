@@ -9,8 +9,8 @@ import numpy as np
 
 from helpers.bayesnet import _search_kernels as kernels
 from helpers.bayesnet._compiling import callback
-from helpers.bayesnet._constraints import Constraints
 from helpers.bayesnet._counting_kernels import Draws
+from helpers.bayesnet.data.constraints import Constraints
 
 TABU_LENGTH = 10
 # In a larger tier a random order is dear, and stands little chance against the current one.

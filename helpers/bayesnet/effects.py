@@ -9,9 +9,9 @@ from scipy import linalg, stats
 from sklearn.utils.validation import check_is_fitted
 
 from helpers import checks
-from helpers.bayesnet._base import NetworkModel, require_model
-from helpers.bayesnet._layout import is_category, level_numbers, observed_levels
-from helpers.bayesnet.checking import MAX_LEVELS, check_columns_vary
+from helpers.bayesnet.data.checking import MAX_LEVELS, check_columns_vary
+from helpers.bayesnet.data.layout import is_category, level_numbers, observed_levels
+from helpers.bayesnet.networks.model import NetworkModel, require_model
 from helpers.errors import InputError
 from helpers.reports import attach_report
 

@@ -9,8 +9,8 @@ import pandas as pd
 from scipy import stats
 
 from helpers import checks
-from helpers.bayesnet._base import NetworkModel, Problem, prepare_rows, require_model
-from helpers.bayesnet.graphs import class_of
+from helpers.bayesnet.networks.graphs import class_of
+from helpers.bayesnet.networks.model import NetworkModel, Problem, prepare_rows, require_model
 from helpers.errors import InputError
 from helpers.repeat import Seed, generator, repeat
 

@@ -8,10 +8,10 @@ import pytest
 from scipy import special, stats
 
 from helpers import InputError, bayesnet
-from helpers.bayesnet import _discrete as discrete_module
-from helpers.bayesnet._discrete import DiscreteRows
-from helpers.bayesnet._gaussian import GaussianRows
-from helpers.bayesnet._layout import Layout
+from helpers.bayesnet.data.layout import Layout
+from helpers.bayesnet.networks import discrete as discrete_module
+from helpers.bayesnet.networks.discrete import DiscreteRows
+from helpers.bayesnet.networks.gaussian import GaussianRows
 from tests.bayesnet import oracles
 
 

@@ -10,9 +10,9 @@ import pytest
 
 from helpers import bayesnet
 from helpers.bayesnet import _search, _tree_kernels
-from helpers.bayesnet._base import prepare_rows
 from helpers.bayesnet._search import Search
-from helpers.bayesnet.graphs import equivalence_class
+from helpers.bayesnet.networks.graphs import equivalence_class
+from helpers.bayesnet.networks.model import prepare_rows
 from tests.bayesnet import oracles
 
 

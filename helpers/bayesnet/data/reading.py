@@ -7,8 +7,8 @@ from typing import Unpack
 import pandas as pd
 
 from helpers import checks
-from helpers.bayesnet._layout import CONTROL_NAMES, NOMINAL_NAMES
-from helpers.bayesnet.checking import MAX_LEVELS, MAX_VARIABLES
+from helpers.bayesnet.data.checking import MAX_LEVELS, MAX_VARIABLES
+from helpers.bayesnet.data.layout import CONTROL_NAMES, NOMINAL_NAMES
 from helpers.bayesnet.data.waves import to_wide
 from helpers.errors import InputError
 from helpers.tables import ReadOptions, Table, open_table

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from helpers import checks
-from helpers.bayesnet.checking import MAX_CELLS, MAX_VARIABLES
+from helpers.bayesnet.data.checking import MAX_CELLS, MAX_VARIABLES
 from helpers.errors import InputError
 from helpers.reports import attach_report
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from helpers import checks
-from helpers.bayesnet._layout import NOMINAL_NAMES, Layout, is_category, observed_levels
+from helpers.bayesnet.data.layout import NOMINAL_NAMES, Layout, is_category, observed_levels
 from helpers.errors import InputError
 
 MIN_ROWS = 20

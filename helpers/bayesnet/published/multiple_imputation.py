@@ -8,12 +8,12 @@ import pandas as pd
 
 from helpers import checks
 from helpers.bayesnet import _tree_kernels as kernels
-from helpers.bayesnet._base import NetworkModel, Problem, Solution, prepare_rows
-from helpers.bayesnet._constraints import Arcs, Tiers
-from helpers.bayesnet._converting import bare_graph
-from helpers.bayesnet._layout import Layout
-from helpers.bayesnet.averaging import arc_strengths, averaged_network
-from helpers.bayesnet.checking import MAX_CELLS
+from helpers.bayesnet.data.checking import MAX_CELLS
+from helpers.bayesnet.data.constraints import Arcs, Tiers
+from helpers.bayesnet.data.layout import Layout
+from helpers.bayesnet.networks.averaging import arc_strengths, averaged_network
+from helpers.bayesnet.networks.converting import bare_graph
+from helpers.bayesnet.networks.model import NetworkModel, Problem, Solution, prepare_rows
 from helpers.repeat import Seed, repeat
 
 MIN_LEAF = 5

@@ -12,8 +12,8 @@ import numpy as np
 
 from helpers import checks
 from helpers.bayesnet import _gaussian_kernels as kernels
-from helpers.bayesnet._layout import Layout, rows_in_common
 from helpers.bayesnet._regression_kernels import Correlations, score_toggles
+from helpers.bayesnet.data.layout import Layout, rows_in_common
 
 MAX_EXPANDED_CELLS = 200_000_000
 _NO_NOISE = np.empty(0)

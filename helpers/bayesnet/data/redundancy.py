@@ -3,8 +3,8 @@
 import numpy as np
 
 from helpers import checks
-from helpers.bayesnet._layout import Layout
-from helpers.bayesnet.checking import MIN_ROWS
+from helpers.bayesnet.data.checking import MIN_ROWS
+from helpers.bayesnet.data.layout import Layout
 from helpers.errors import InputError
 
 EXACT_R2 = 0.999

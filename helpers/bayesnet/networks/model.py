@@ -11,14 +11,20 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from helpers import checks
-from helpers.bayesnet import checking
-from helpers.bayesnet._constraints import Arcs, Constraints, Tiers, assign_tiers, build_constraints
-from helpers.bayesnet._converting import Network, to_networkx, to_pgmpy
-from helpers.bayesnet._discrete import Completions, DiscreteRows, lay_out_tables
-from helpers.bayesnet._gaussian import GaussianRows, Moments
-from helpers.bayesnet._layout import Layout, canonical_order
-from helpers.bayesnet._redundancy import check_no_exact_function
 from helpers.bayesnet._search import Search
+from helpers.bayesnet.data import checking
+from helpers.bayesnet.data.constraints import (
+    Arcs,
+    Constraints,
+    Tiers,
+    assign_tiers,
+    build_constraints,
+)
+from helpers.bayesnet.data.layout import Layout, canonical_order
+from helpers.bayesnet.data.redundancy import check_no_exact_function
+from helpers.bayesnet.networks.converting import Network, to_networkx, to_pgmpy
+from helpers.bayesnet.networks.discrete import Completions, DiscreteRows, lay_out_tables
+from helpers.bayesnet.networks.gaussian import GaussianRows, Moments
 from helpers.errors import InputError
 from helpers.repeat import Seed, generator
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from helpers import checks
-from helpers.bayesnet._layout import is_category
-from helpers.bayesnet.checking import MAX_CODED_ARMS
+from helpers.bayesnet.data.checking import MAX_CODED_ARMS
+from helpers.bayesnet.data.layout import is_category
 from helpers.bayesnet.data.waves import split_names
 from helpers.errors import InputError
 from helpers.reports import attach_report

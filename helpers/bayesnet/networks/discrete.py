@@ -10,8 +10,8 @@ from scipy import special
 
 from helpers.bayesnet import _counting_kernels as counting
 from helpers.bayesnet import _discrete_kernels as kernels
-from helpers.bayesnet._layout import Layout, rows_in_common
 from helpers.bayesnet._search import topological_order
+from helpers.bayesnet.data.layout import Layout, rows_in_common
 from helpers.errors import InputError
 
 IMAGINARY_SAMPLE_SIZE = 1.0

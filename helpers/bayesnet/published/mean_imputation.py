@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from helpers.bayesnet._base import NetworkModel, Problem, Solution, prepare_rows
+from helpers.bayesnet.networks.model import NetworkModel, Problem, Solution, prepare_rows
 
 
 class MeanImputation(NetworkModel):

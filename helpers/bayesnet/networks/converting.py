@@ -7,10 +7,10 @@ import networkx as nx
 import numpy as np
 
 from helpers import checks
-from helpers.bayesnet._constraints import Constraints
-from helpers.bayesnet._discrete import DiscreteNetwork
-from helpers.bayesnet._gaussian import GaussianNetwork, column_owners
-from helpers.bayesnet._layout import Layout
+from helpers.bayesnet.data.constraints import Constraints
+from helpers.bayesnet.data.layout import Layout
+from helpers.bayesnet.networks.discrete import DiscreteNetwork
+from helpers.bayesnet.networks.gaussian import GaussianNetwork, column_owners
 from helpers.errors import InputError
 
 Network = GaussianNetwork | DiscreteNetwork

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from helpers import checks
-from helpers.bayesnet.checking import check_graph
+from helpers.bayesnet.data.checking import check_graph
 from helpers.errors import InputError
 
 

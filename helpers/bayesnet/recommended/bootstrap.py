@@ -8,8 +8,8 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from helpers import checks
-from helpers.bayesnet._base import NetworkModel, Problem, require_model
-from helpers.bayesnet.averaging import arc_strengths
+from helpers.bayesnet.networks.averaging import arc_strengths
+from helpers.bayesnet.networks.model import NetworkModel, Problem, require_model
 from helpers.repeat import Seed, repeat
 
 MAX_RESAMPLES = 100_000

@@ -11,12 +11,12 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from helpers import checks
-from helpers.bayesnet._base import NetworkModel, Problem, Solution, prepare_rows
-from helpers.bayesnet._constraints import Arcs, Tiers
-from helpers.bayesnet._converting import bare_graph
-from helpers.bayesnet._layout import rows_in_common
 from helpers.bayesnet._search import Search
-from helpers.bayesnet._skew import skewed_columns, with_normal_scores
+from helpers.bayesnet.data.constraints import Arcs, Tiers
+from helpers.bayesnet.data.layout import rows_in_common
+from helpers.bayesnet.data.skew import skewed_columns, with_normal_scores
+from helpers.bayesnet.networks.converting import bare_graph
+from helpers.bayesnet.networks.model import NetworkModel, Problem, Solution, prepare_rows
 from helpers.errors import InputError
 from helpers.repeat import Seed
 

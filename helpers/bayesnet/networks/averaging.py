@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from helpers import checks
-from helpers.bayesnet._base import Problem
-from helpers.bayesnet.graphs import equivalence_class
+from helpers.bayesnet.networks.graphs import equivalence_class
+from helpers.bayesnet.networks.model import Problem
 from helpers.errors import InputError
 from helpers.reports import attach_report
 

@@ -1,0 +1,1 @@
+"""What only the paper's comparison needs: mean imputation, and multiple imputation by trees."""
