@@ -3,6 +3,7 @@ from .examples import example_path as example_path
 from .examples import load_published as load_published
 from .glasgow import load_glasgow as load_glasgow
 from .help_trial import load_help_trial as load_help_trial
+from .korea import load_korea as load_korea
 from .lifesnaps import load_lifesnaps as load_lifesnaps
 from .london import load_london as load_london
 from .memetracker import load_memetracker as load_memetracker
