@@ -10,7 +10,7 @@ PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --ma
 # gensim has no build above this Python, so its route has an environment of its own.
 WITH_GENSIM := $(MAKE) VERSION=3.13 VENV=.venv-gensim
 
-.PHONY: book test test-gensim lint notebooks data benchmarks lock install pytest benchmark
+.PHONY: book test test-gensim test-released lint notebooks data benchmarks lock install pytest benchmark
 
 book: install
 	$(BIN)/healthbook build
@@ -24,6 +24,9 @@ test: lint
 
 test-gensim:
 	$(WITH_GENSIM) pytest ONLY='tests/topics -k "gensim or word2vec"'
+
+test-released: install
+	$(PYTEST) tests/released
 
 lint: install
 	$(BIN)/ruff check

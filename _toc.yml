@@ -26,6 +26,7 @@ parts:
           - file: notebooks/your_data/2_interventions
           - file: notebooks/your_data/3_mobility
           - file: notebooks/your_data/4_determinants
+      - file: book/breaks
       - file: book/teaching
       - file: book/cluster
   - caption: Look it up
