@@ -51,6 +51,9 @@ WAYS = {
     "spss.sav": lambda p: pyreadstat.write_sav(CLEAN, str(p)),
     "stata.dta": lambda p: pyreadstat.write_dta(CLEAN, str(p)),
     "arrow.parquet": lambda p: CLEAN.set_index("person").to_parquet(p),
+    "packed.csv.gz": lambda p: CLEAN.to_csv(p, index=False),
+    "packed.zip": lambda p: CLEAN.to_csv(p, index=False),
+    "packed.tsv.xz": lambda p: CLEAN.to_csv(p, index=False, sep="\t"),
 }
 
 
@@ -288,3 +291,39 @@ def test_many_columns_at_once_keep_their_own_codes_kinds_and_errors(tmp_path):
 def test_an_accent_is_one_letter_however_it_was_composed(column):
     table = column("caf\u00e9", "cafe\u0301")
     assert {*table.ids("x"), *table.text("x"), *table.values("x")} == {"caf\u00e9"}
+
+
+def test_where_picks_rows_by_value_or_by_label(tmp_path):
+    frame = CLEAN.assign(site=[1.0, 1, 2, 2, 3, 3])
+    labels = {"site": {1: "Leeds", 2: "York", 3: "Hull"}}
+    pyreadstat.write_sav(frame, str(tmp_path / "a.sav"), variable_value_labels=labels)
+    frame.to_csv(tmp_path / "a.csv", index=False)
+    for source in (frame, tmp_path / "a.csv", tmp_path / "a.sav"):
+        assert read(source, where={"Site": [1, 3]}).person.tolist() == [*IDS[:2], *IDS[4:]]
+    picked = read(tmp_path / "a.sav", where={"site": "York"})
+    assert picked.person.tolist() == IDS[2:4]
+    assert "Left out 4 rows that where=" in report(picked)[1]
+    with pytest.raises(InputError, match=r"asks for 'Bath', but its rows have 'Leeds'"):
+        read(tmp_path / "a.sav", where={"site": ["York", "Bath"]})
+    with pytest.raises(InputError, match=r"where= names 'town', not a column"):
+        read(frame, where={"town": 1})
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        CLEAN,
+        CLEAN.set_index("person"),
+        CLEAN.set_index(["person", "date"]),
+        CLEAN.set_index("person", drop=False),
+        CLEAN.set_axis([5, 5, 3, 2, 1, 0]),
+        CLEAN.astype({"person": "category", "value": "Float64"}),
+        CLEAN.astype(object).assign(unwanted=[[1, 2]] * 6),
+        CLEAN.convert_dtypes(dtype_backend="pyarrow"),
+    ],
+)
+def test_a_dataframe_reads_like_its_file_and_is_left_alone(frame):
+    before = frame.copy()
+    pd.testing.assert_frame_equal(read(frame), CLEAN)
+    pd.testing.assert_frame_equal(frame, before)
+    assert not frame.attrs

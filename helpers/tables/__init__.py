@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Unpack
 
+import pandas as pd
+
 from helpers import checks
 from helpers.errors import InputError
-from helpers.tables._formats import read_sheets
+from helpers.tables._formats import Source, read_sheets
 from helpers.tables._headers import Layout, end_of_section, find_header, name_key
 from helpers.tables._options import ReadOptions, check_options
 from helpers.tables._spellings import Misspelt, as_ids, looks_like_date
@@ -16,6 +18,7 @@ __all__ = [
     "Layout",
     "Misspelt",
     "ReadOptions",
+    "Source",
     "Table",
     "as_ids",
     "looks_like_date",
@@ -25,7 +28,7 @@ __all__ = [
 
 
 def open_table(
-    path: str | Path,
+    path: Source,
     layouts: Sequence[Layout],
     columns: Mapping[str, str] | None = None,
     *,
@@ -34,15 +37,18 @@ def open_table(
     in_sections: bool = False,
     **options: Unpack[ReadOptions],
 ) -> Table:
-    """Open a file at the header that fits the earliest of ``layouts``.
+    """Open a file or a DataFrame at the header that fits the earliest of ``layouts``.
 
     A layout lists our names for the columns that it needs, or is a test of the header's cells.
     ``columns`` maps our names to the user's; ``aliases`` to those that known exports use.
     ``in_sections`` allows other tables, each with a title, under the one that we need.
     """
-    if not isinstance(path, str | Path):
-        raise InputError(f"A reader takes the path of a file, not a {type(path).__name__}.")
-    path, columns, aliases = Path(path).expanduser(), columns or {}, aliases or {}
+    if not isinstance(path, str | Path | pd.DataFrame):
+        raise InputError(
+            f"A reader takes the path of a file or a DataFrame, not a {type(path).__name__}."
+        )
+    file = "The DataFrame" if isinstance(path, pd.DataFrame) else Path(path).name
+    columns, aliases = columns or {}, aliases or {}
     check_options(options)
     needed = [name for layout in layouts if not callable(layout) for name in layout]
     ours = dict.fromkeys([*needed, *optional, *aliases])
@@ -52,7 +58,7 @@ def open_table(
     spellings |= {name: [name, *aliases.get(name, ())] for name in ours if name not in columns}
     sheets = read_sheets(path, options.get("encoding"))
     if options.get("sheet") is not None:
-        checks.require_choice(f"{path.name}: sheet", options["sheet"], [s.name for s in sheets])
+        checks.require_choice(f"{file}: sheet", options["sheet"], [s.name for s in sheets])
         sheets = [sheet for sheet in sheets if sheet.name == options["sheet"]]
-    header = find_header(path.name, sheets, layouts, spellings, list(columns))
-    return Table(path.name, header, options, end_of_section(header) if in_sections else None)
+    header = find_header(file, sheets, layouts, spellings, list(columns))
+    return Table(file, header, options, end_of_section(header) if in_sections else None)

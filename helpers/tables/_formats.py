@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import warnings
 import zipfile
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -11,9 +12,13 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from pandas.io.common import get_handle
 
 from helpers.checks import require_size
 from helpers.errors import InputError
+from helpers.tables._spellings import cell_text
+
+type Source = str | Path | pd.DataFrame
 
 MAX_BYTES = 1_000_000_000
 MAX_CELLS = 100_000_000
@@ -25,6 +30,18 @@ _DISPLAY_FORMATS = {
     "extra_date_formats": r"%-?t?d|[AEJS]?DATE\d",
     "extra_datetime_formats": r"%-?t[cC]($|.*[YyNnDdJj])|DATETIME|YMDHMS",
     "extra_time_formats": r"%-?t[cC][^YyNnDdJj]+$",
+}
+# R stores these as bare numbers, which rdata hands over as they are.
+_R_CLASSES: dict[Any, Any] = {
+    "Date": lambda days, _: pd.to_datetime(pd.Series(days), unit="D").array,
+    "POSIXct": lambda seconds, attributes: (
+        pd.to_datetime(pd.Series(seconds), unit="s", utc=True)
+        .dt.tz_convert(str(attributes.get("tzone", [""])[0]) or "UTC")
+        .array
+    ),
+    "integer64": lambda bits, _: pd.arrays.IntegerArray(
+        bits.view("i8"), bits.view("i8") == -(2**63)
+    ),
 }
 
 
@@ -38,9 +55,16 @@ class Sheet:
     separator: str | None = None
     value_labels: dict[str, dict[Any, str]] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        rows, width = self.cells.shape
+        self.cells = self.cells.set_axis(range(1, rows + 1)).set_axis(range(width), axis=1)
 
-def read_sheets(path: Path, encoding: str | None) -> list[Sheet]:
+
+def read_sheets(source: Source, encoding: str | None) -> list[Sheet]:
     """Read every sheet of a file, by the format that its name ends in."""
+    if isinstance(source, pd.DataFrame):
+        return [_from_frame(source)]
+    path = Path(source).expanduser()
     if not path.is_file():
         raise InputError(f"There is no file {path}. Check its name and its folder.")
     require_size(f"bytes in {path.name}", path.stat().st_size, MAX_BYTES)
@@ -48,20 +72,17 @@ def read_sheets(path: Path, encoding: str | None) -> list[Sheet]:
         **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], _read_workbook),
         **dict.fromkeys([".sav", ".zsav", ".dta"], _read_labelled),
         **dict.fromkeys([".parquet", ".pq"], _read_parquet),
+        **dict.fromkeys([".rda", ".rdata", ".rds"], _read_r),
     }
     try:
-        sheets = readers.get(path.suffix.lower(), _read_text)(path, encoding)
+        return readers.get(path.suffix.lower(), _read_text)(path, encoding)
     except (InputError, MemoryError):
         raise
     except Exception as error:  # each library has its own errors for a damaged file
         raise InputError(
             f"{path.name} cannot be read as a {path.suffix or 'text'} file ({str(error).strip()}). "
-            "Check that it opens, and save it again as CSV, Excel, SPSS, Stata or Parquet."
+            "Check that it opens, and save it again as CSV, Excel, SPSS, Stata, R or Parquet."
         ) from error
-    for sheet in sheets:
-        sheet.cells.index = pd.RangeIndex(1, len(sheet.cells) + 1)
-        sheet.cells.columns = pd.RangeIndex(sheet.cells.shape[1])
-    return sheets
 
 
 def stacked(cells: pd.DataFrame, positions: Iterable[int]) -> pd.Series:
@@ -74,8 +95,11 @@ def _read_text(path: Path, encoding: str | None) -> list[Sheet]:
     from bs4 import UnicodeDammit
     from clevercsv import Detector
 
+    with get_handle(path, "rb", compression="infer", is_text=False) as opened:
+        content = opened.handle.read(MAX_BYTES + 1)
+    require_size(f"unpacked bytes in {path.name}", len(content), MAX_BYTES)
     encodings = [encoding] if encoding else ["utf-8", "windows-1252"]
-    decoded = UnicodeDammit(path.read_bytes(), user_encodings=encodings).unicode_markup or ""
+    decoded = UnicodeDammit(content, user_encodings=encodings).unicode_markup or ""
     if "\0" in decoded:
         raise ValueError("it holds bytes that are not text; if it is UTF-16, pass encoding=")
     text = io.TextIOWrapper(io.BytesIO(decoded.encode()), encoding="utf-8")  # any line ending
@@ -134,6 +158,51 @@ def _read_parquet(path: Path, encoding: str | None) -> list[Sheet]:
     meta = parquet.read_metadata(path)
     require_size(f"cells in {path.name}", meta.num_rows * meta.num_columns, MAX_CELLS)
     # Nullable integers keep all 19 digits of an id in a column with gaps.
-    cells = pd.read_parquet(path, dtype_backend="numpy_nullable")
-    cells = cells.reset_index(drop=not any(cells.index.names))
-    return [Sheet(cells, header=[str(name) for name in cells.columns])]
+    return [_from_frame(pd.read_parquet(path, dtype_backend="numpy_nullable"))]
+
+
+def _read_r(path: Path, encoding: str | None) -> list[Sheet]:
+    """Each data frame or matrix in an R file is a sheet."""
+    from rdata import conversion, parser
+
+    with warnings.catch_warnings(action="ignore"):  # rdata warns of each class it passes over
+        parsed = parser.parse_file(path)
+        found = conversion.convert(
+            parsed,
+            {**conversion.DEFAULT_CLASS_MAP, **_R_CLASSES},
+            default_encoding=encoding or parsed.extra.encoding or "utf-8",
+        )
+    objects = found.items() if isinstance(found, dict) else [("", found)]
+    tables = {str(name): value for name, value in objects if getattr(value, "ndim", 0) == 2}
+    if not tables:
+        raise InputError(f"{path.name} holds no data frame or matrix.")
+    return [_from_frame(_r_frame(value), name or None) for name, value in tables.items()]
+
+
+def _r_frame(value: Any) -> pd.DataFrame:
+    if isinstance(value, pd.DataFrame):  # without row names, R numbers the rows, often as text
+        return (
+            value.reset_index(drop=True) if value.index.astype(str).str.isdigit().all() else value
+        )
+    if hasattr(value, "to_pandas"):  # a matrix with names
+        return value.to_pandas().rename_axis(None)
+    return pd.DataFrame(value, *(range(1, size + 1) for size in value.shape))
+
+
+def _from_frame(frame: pd.DataFrame, name: str | None = None) -> Sheet:
+    """A DataFrame's cells. An index that does more than count rows comes first, as in a CSV."""
+    if isinstance(frame.columns, pd.MultiIndex):
+        raise InputError("The table has several levels of column names. Give each column one name.")
+    index, header = frame.index, list(frame.columns)
+    if any(index.names) or index.dtype.kind not in "iu" or index.equals(frame.columns):
+        levels = [at for at, level in enumerate(index.names) if level not in header]
+        header = [*(index.names[at] for at in levels), *header]
+        frame = pd.DataFrame(frame).reset_index(levels, allow_duplicates=True)
+    sheet = Sheet(pd.DataFrame(frame), name, [cell_text(cell) for cell in header])
+    for at in sheet.cells.columns[sheet.cells.dtypes == "object"]:  # a cell may hold a list
+        sheet.cells[at] = pd.Series(
+            [cell if pd.api.types.is_scalar(cell) else str(cell) for cell in sheet.cells[at]],
+            index=sheet.cells.index,
+            dtype=object,
+        )
+    return sheet

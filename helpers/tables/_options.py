@@ -1,8 +1,10 @@
 """The options that every reader takes."""
 
 from collections.abc import Mapping, Sequence
-from typing import TypedDict
+from typing import Any, TypedDict
 from zoneinfo import available_timezones
+
+from pandas.api.types import is_list_like
 
 from helpers import checks
 from helpers.errors import InputError
@@ -15,8 +17,11 @@ class ReadOptions(TypedDict, total=False):
 
     Parameters
     ----------
+    where : dict
+        The rows to read, by your name for a column, such as ``{"Year": 2019}`` or
+        ``{"Site": ["Leeds", "York"]}``.
     sheet : str
-        The sheet of a workbook, where several fit.
+        The sheet of a workbook, or the object in an R file, where several fit.
     missing : list or dict
         Codes that mean "no value", such as ``[99, -9]``; or a list per column, such as
         ``{"age": [999], "score": []}``. An empty list says that every value is a measurement.
@@ -31,6 +36,7 @@ class ReadOptions(TypedDict, total=False):
         and for Unix times, which are otherwise read as UTC.
     """
 
+    where: Mapping[str, Any]
     sheet: str
     missing: Codes | Mapping[str, Codes]
     dayfirst: bool
@@ -47,5 +53,5 @@ def check_options(options: ReadOptions) -> None:
         raise InputError(f'{zone!r} is not a time zone. Name one like "Europe/London".')
 
 
-def listed(codes: Codes) -> list[float | str]:
-    return [codes] if isinstance(codes, str | int | float) else list(codes)
+def listed(values: Any) -> list[Any]:
+    return list(values) if is_list_like(values) else [values]

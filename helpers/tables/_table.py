@@ -49,6 +49,8 @@ class Table:
                 self._positions.setdefault(name, []).append(at)
                 self.others.append(name)
         self._codes = self._codes_by_position(options.get("missing"))
+        for name, values in (options.get("where") or {}).items():
+            self._pick_rows(name, listed(values))
 
     def __contains__(self, name: str) -> bool:
         return name in self._positions
@@ -183,11 +185,33 @@ class Table:
         if not isinstance(missing, Mapping):
             codes = listed(missing)
             return dict.fromkeys(range(len(self._names)), codes) if codes else {}
+        return {self._find(name, "missing="): listed(codes) for name, codes in missing.items()}
+
+    def _find(self, name: str, option: str) -> int:
+        """Where the column stands that an option names, by the user's name or by ours."""
         known = {name_key(name): places[0] for name, places in self._positions.items()}
         known |= {name_key(name): at for at, name in enumerate(self._names)}
-        if unknown := [name for name in missing if name_key(name) not in known]:
-            raise InputError(f"{self.source}: missing= names {checks.some(unknown)}, not a column.")
-        return {known[name_key(name)]: listed(codes) for name, codes in missing.items()}
+        if name_key(name) not in known:
+            raise InputError(
+                f"{self.source}: {option} names {name!r}, not a column. "
+                f"There are {checks.some(self._names, 8)}."
+            )
+        return known[name_key(name)]
+
+    def _pick_rows(self, name: str, values: list[Any]) -> None:
+        """Keep the rows whose cell, or its label in SPSS or Stata, is one of ``values``."""
+        at = self._find(name, "where=")
+        labels = self._sheet.value_labels.get(self._names[at], {})
+        code_of = {label: code for code, label in labels.items()}
+        wanted = as_ids(pd.Series([code_of.get(value, value) for value in values], dtype=object))
+        cells = as_ids(as_text(self._cells[at]))
+        if wanted.empty or not wanted.isin(cells).all():
+            absent = checks.some(wanted[~wanted.isin(cells)]) or "nothing"
+            there = checks.some(code_of or cells.unique(), 8)
+            raise self.error(name, None, f"where= asks for {absent}, but its rows have {there}.")
+        self.drop(~cells.isin(wanted), f"where= does not pick by {name!r}")
+        if len(values) == 1:  # the column is now the same in every row, so it is no variable
+            self.others = [other for other in self.others if self._positions[other] != [at]]
 
     def _convert(self, name: str, convert: Converter, **how: Any) -> pd.Series:
         return self._convert_many([name], convert, **how)[name]
@@ -257,7 +281,7 @@ class Table:
         zone = self._options.get("timezone")
         if pd.api.types.is_datetime64_any_dtype(cells):
             local = cells.dt.tz_convert(zone) if cells.dt.tz and zone else cells
-            return local.dt.tz_localize(None).dt.as_unit("us")
+            return local.dt.tz_localize(None).astype("datetime64[us]")
         text = as_text(cells)
         if zone is None and text[:1].str.contains(r"Z$|UTC$|\+00:?00$|^\d{9}").any():
             self.note("Times are in UTC. If the study's days begin elsewhere, pass timezone=.")
