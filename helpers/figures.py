@@ -26,10 +26,19 @@ DIVERGING = "RdBu_r"
 SIZE = (7.5, 4.0)
 _MOST_NAMES = 40  # along one side of a heat map
 _MOST_WRITTEN = 12  # rows or columns whose cells have room for text
+_LETTERS_ACROSS = 60  # of column names that fit side by side
 
 
 def use_theme() -> None:
-    """Give every later figure the book's look. Its white ground also reads on a dark page."""
+    """Give every later figure the book's look. Its white ground also reads on a dark page.
+
+    It takes no arguments and returns nothing: it changes matplotlib's settings.
+
+    Examples
+    --------
+    >>> from helpers import figures
+    >>> figures.use_theme()
+    """
     import seaborn as sns
 
     sns.set_theme(
@@ -57,12 +66,46 @@ def use_theme() -> None:
 
 
 def axes(ax: Axes | None = None, figsize: tuple[float, float] = SIZE) -> Axes:
-    """Return ``ax``, or the Axes of a new figure."""
+    """Find somewhere to draw.
+
+    Parameters
+    ----------
+    ax
+        The Axes to use, if the caller has one.
+    figsize
+        The width and height of a new figure, in inches.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        ``ax``, or the Axes of a new figure.
+
+    Examples
+    --------
+    >>> from helpers import figures
+    >>> lines = figures.axes(figsize=(4, 3)).plot([6200, 7100, 6900])
+    """
     return plt.subplots(figsize=figsize, layout="constrained")[1] if ax is None else ax
 
 
 def literal(text: object) -> str:
-    """A user's text, escaped so that matplotlib reads no mathematics in it."""
+    r"""Escape a label, so that matplotlib draws it as typed and reads no mathematics in it.
+
+    Parameters
+    ----------
+    text
+        A name from a user's data, of any type.
+
+    Returns
+    -------
+    str
+
+    Examples
+    --------
+    >>> from helpers import figures
+    >>> print(figures.literal("$10 to $20"))
+    \$10 to \$20
+    """
     # A legend would hide a label that starts with an underscore.
     return str(text).replace("$", r"\$").replace("_", "\u200b_", str(text).startswith("_"))
 
@@ -88,27 +131,63 @@ def heatmap(
         What the colours measure.
     text
         What to write in each cell. Without it, or without room for it, there is a colour bar.
+    ax
+        Where to draw. The default is a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from helpers import figures
+    >>> table = pd.DataFrame({"steps": [1, -0.3], "BMI": [-0.3, 1]}, index=["steps", "BMI"])
+    >>> ax = figures.heatmap(table, limits=(-1, 1), label="Correlation")
     """
-    ax = axes(ax, (7.5, max(SIZE[1], 2 + 0.25 * min(len(table), _MOST_NAMES))))
-    values, (low, high) = table.to_numpy(dtype=float), limits
-    colours = DIVERGING if low < 0 else SEQUENTIAL
-    image = ax.imshow(values, cmap=colours, vmin=low, vmax=high, aspect="auto")
+    import seaborn as sns
+
+    ax = axes(ax, (SIZE[0], max(SIZE[1], 2 + 0.25 * min(len(table), _MOST_NAMES))))
+    has_text = text is not None and max(table.shape) <= _MOST_WRITTEN
+    step = 1 + (np.array(table.shape) - 1) // _MOST_NAMES
+    sns.heatmap(
+        pd.DataFrame(table.to_numpy(float), map(literal, table.index), map(literal, table.columns)),
+        vmin=limits[0],
+        vmax=limits[1],
+        cmap=DIVERGING if limits[0] < 0 else SEQUENTIAL,
+        annot=text.map(literal) if text is not None and has_text else None,
+        fmt="",
+        annot_kws={"size": 10 if len(table.columns) <= 4 else 7.5},
+        cbar=not has_text,
+        cbar_kws={"label": literal(label or ""), "pad": 0.02},
+        yticklabels=int(step[0]),
+        xticklabels=int(step[1]),
+        ax=ax,
+    )
+    ax.set(xlabel=literal(table.columns.name or ""), ylabel=literal(table.index.name or ""))
     ax.grid(visible=False)
-    for axis, names in ((ax.xaxis, table.columns), (ax.yaxis, table.index)):
-        step = 1 + (len(names) - 1) // _MOST_NAMES
-        axis.set_ticks(range(0, len(names), step), [literal(name) for name in names[::step]])
-        axis.set_label_text(literal(names.name or ""))
-    if len(table.columns) * max(len(str(name)) for name in table.columns) > 60:
+    ax.tick_params(labelrotation=0)
+    if len(table.columns) * max(len(str(name)) for name in table.columns) > _LETTERS_ACROSS:
         plt.setp(ax.get_xticklabels(), rotation=45, ha="right", rotation_mode="anchor")
-    if text is None or max(values.shape) > _MOST_WRITTEN:
-        ax.figure.colorbar(image, ax=ax, label=literal(label or ""), pad=0.02)
-        return ax
-    size = 10 if values.shape[1] <= 4 else 7.5
-    is_light = image.to_rgba(values)[..., :3] @ [0.299, 0.587, 0.114] > 0.48
-    for row, column in np.argwhere(~np.isnan(values)):
-        words, ink = literal(text.iat[row, column]), "black" if is_light[row, column] else "white"
-        ax.text(column, row, words, ha="center", va="center", color=ink, size=size)
     return ax
+
+
+# JupyterLab strips the style sheet and the script from a notebook that it does not trust yet. What
+# remains is a strip of frames that scrolls, rather than a slider that does nothing.
+# Without autocomplete="off", Back would restore the slider's place but not its frame.
+_SLIDER = """\
+<div class="frames">
+<style>.frames img:not(.now), .frames p {{display: none}}
+.frames .control {{display: flex !important; gap: 1em; padding: .5em}}</style>
+<div style="overflow-x:auto;white-space:nowrap">{images}</div>
+<p>Scroll sideways through the frames, or run the notebook to get a slider.</p>
+<div class="control" style="display:none">
+<input type="range" min="0" max="{last}" value="0" autocomplete="off" aria-label="{label}"
+ aria-valuetext="{caption}" style="flex:1;min-width:0" oninput="
+const box = this.closest('.frames'), all = box.querySelectorAll('img'), now = all[this.value];
+all.forEach(image => image.classList.toggle('now', image === now));
+this.ariaValueText = box.querySelector('output').textContent = now.dataset.caption">
+<output style="min-width:9em">{caption}</output></div></div>"""
 
 
 @dataclass(frozen=True, repr=False)
@@ -129,22 +208,15 @@ class Slider:
     def _repr_html_(self) -> str:
         images = "".join(
             f'<img alt="{html.escape(f"{self.alt} ({caption})")}" '
-            f'data-caption="{html.escape(caption)}" '
-            f'style="max-width:100%;display:{"none" if number else "block"}" '
-            f'src="data:image/png;base64,{base64.b64encode(frame).decode()}">'
-            for number, (frame, caption) in enumerate(zip(self.frames, self.captions, strict=True))
+            f'data-caption="{html.escape(caption)}" class="{"" if number else "now"}" '
+            f'style="max-width:100%" src="data:image/png;base64,{base64.b64encode(png).decode()}">'
+            for number, (png, caption) in enumerate(zip(self.frames, self.captions, strict=True))
         )
-        show = (
-            "const box=this.closest('.frames'),all=box.querySelectorAll('img'),"
-            "now=all[this.value];all.forEach(i=>i.style.display=i===now?'block':'none');"
-            "box.querySelector('output').textContent=now.dataset.caption;"
-            "this.setAttribute('aria-valuetext',now.dataset.caption)"
-        )
-        return (
-            f'<div class="frames">{images}<div style="display:flex;gap:1em;padding:.5em">'
-            f'<input type="range" min="0" max="{len(self.frames) - 1}" value="0" '
-            f'aria-label="{html.escape(self.label)}" style="flex:1;min-width:0" oninput="{show}">'
-            f'<output style="min-width:9em">{html.escape(self.captions[0])}</output></div></div>'
+        return _SLIDER.format(
+            images=images,
+            last=len(self.frames) - 1,
+            label=html.escape(self.label),
+            caption=html.escape(self.captions[0]),
         )
 
 
@@ -160,9 +232,28 @@ def slider(
 
     The frames are drawn in advance, so the slider needs neither Python nor a network.
 
+    Parameters
+    ----------
+    draw
+        A function that draws the frame of one value on the Axes that it is given.
+    values
+        One for each frame.
+    label
+        What the values are. A frame's caption is the label and then its value.
+    alt
+        What the frames show, for a reader who cannot see them.
+    figsize
+        The width and height of a frame, in inches.
+
+    Returns
+    -------
+    Slider
+        A notebook shows it when it is the last line of a cell.
+
     Examples
     --------
-    >>> slider(lambda n, ax: ax.plot(range(n)), [2, 3], label="Day", alt="A growing line")
+    >>> from helpers import figures
+    >>> figures.slider(lambda n, ax: ax.plot(range(n)), [2, 3], label="Day", alt="A growing line")
     Slider from Day 2 to Day 3
     """
     frames, captions = [], []

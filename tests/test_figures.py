@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 from bs4 import BeautifulSoup
+from matplotlib.colors import to_rgb
 
 from helpers import figures
 
@@ -27,8 +28,8 @@ def test_a_small_heat_map_writes_legibly_in_its_cells_and_leaves_gaps_blank():
     table = pd.DataFrame([[0.0, 1.0], [np.nan, 0.9]], index=["$a{$", "b"])
     ax = figures.heatmap(table, limits=(0, 1), text=table.map("{:.1f}".format))
     ax.figure.canvas.draw()
-    written = [(text.get_text(), text.get_color()) for text in ax.texts]
-    assert written == [("0.0", "white"), ("1.0", "black"), ("0.9", "black")]
+    is_light = {text.get_text(): min(to_rgb(text.get_color())) > 0.5 for text in ax.texts}
+    assert is_light == {"0.0": True, "1.0": False, "0.9": False}
     assert len(ax.figure.axes) == 1
 
 
@@ -38,5 +39,5 @@ def test_a_large_heat_map_has_a_colour_bar_and_names_that_stand_at_their_rows():
     assert not ax.texts
     assert ax.figure.axes[1].get_ylabel() == "Correlation"
     names = [name.get_text() for name in ax.get_yticklabels()]
-    assert names == [f"row {place}" for place in ax.get_yticks()]
+    assert names == [f"row {int(place)}" for place in ax.get_yticks()]
     assert len(names) <= 40
