@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import OneHotEncoder
 
-from helpers.cascades.background import RIDGE
+from helpers.cascades.recommended.background import RIDGE
 
 
 def saito_with_pandas(network: pd.DataFrame, events: pd.DataFrame, rounds: int) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.manifold import spectral_embedding
 
-from helpers.cascades.checking import Floats
+from helpers.cascades.data.checking import Floats
 
 # Springs cost the square of the number of people.
 _MOST_SPRUNG = 500

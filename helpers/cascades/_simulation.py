@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
-from helpers.cascades._indexing import distinct_pairs, ranges
-from helpers.cascades.checking import Bools, Floats, Ints
+from helpers.cascades.data._indexing import distinct_pairs, ranges
+from helpers.cascades.data.checking import Bools, Floats, Ints
 
 N_CLUSTERS = 4
 _SHARE_WITHIN_CLUSTER = 0.8

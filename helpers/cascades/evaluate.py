@@ -11,12 +11,12 @@ from sklearn.metrics import adjusted_rand_score
 
 from helpers import checks
 from helpers.cascades import synthetic
-from helpers.cascades.background import BackgroundRegression
-from helpers.cascades.checking import Ints
-from helpers.cascades.detection import detect_influence
-from helpers.cascades.exposures import Exposures, require_exposures
-from helpers.cascades.influence_blocks import InfluenceBlocks
-from helpers.cascades.message_log import MessageExposures, exposures_from_messages
+from helpers.cascades.data.checking import Ints
+from helpers.cascades.data.exposures import Exposures, require_exposures
+from helpers.cascades.data.message_log import MessageExposures, exposures_from_messages
+from helpers.cascades.recommended.background import BackgroundRegression
+from helpers.cascades.recommended.detection import detect_influence
+from helpers.cascades.recommended.influence_blocks import InfluenceBlocks
 from helpers.errors import InputError
 from helpers.repeat import Seed, generator, repeat
 

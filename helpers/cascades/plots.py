@@ -12,10 +12,10 @@ from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from helpers import checks, figures
 from helpers.cascades._layout import place_people
-from helpers.cascades.checking import as_times, check_messages, check_steps, require_table
-from helpers.cascades.communities import CPP, CSI
-from helpers.cascades.hierarchy import sibling_pairs
-from helpers.cascades.influence_blocks import InfluenceBlocks
+from helpers.cascades.data.checking import as_times, check_messages, check_steps, require_table
+from helpers.cascades.published.communities import CPP, CSI
+from helpers.cascades.published.hierarchy import sibling_pairs
+from helpers.cascades.recommended.influence_blocks import InfluenceBlocks
 from helpers.cascades.roles import ROLES
 from helpers.errors import InputError
 

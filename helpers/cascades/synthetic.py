@@ -11,12 +11,12 @@ from numpy.typing import ArrayLike
 
 from helpers import checks
 from helpers.cascades import _simulation
-from helpers.cascades._indexing import distinct_pairs, first_of_each, positions_in
-from helpers.cascades._network import Network, numbered_arcs
-from helpers.cascades.checking import Floats, check_study, day_numbers
-from helpers.cascades.effective import select_participants
-from helpers.cascades.hierarchy import metis_hierarchy
-from helpers.cascades.message_log import exposures_from_messages
+from helpers.cascades.data._indexing import distinct_pairs, first_of_each, positions_in
+from helpers.cascades.data._network import Network, numbered_arcs
+from helpers.cascades.data.checking import Floats, check_study, day_numbers
+from helpers.cascades.data.message_log import exposures_from_messages
+from helpers.cascades.published.effective import select_participants
+from helpers.cascades.published.hierarchy import metis_hierarchy
 from helpers.cascades.roles import ROLES
 from helpers.errors import InputError
 from helpers.repeat import Seed, generator

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from helpers import InputError, cascades, report
-from helpers.cascades import _diary
+from helpers.cascades.data import _diary
 
 DAYS = pd.date_range("2024-03-01", periods=4)
 STEPS = pd.DataFrame({"person": "7", "date": DAYS, "steps": [4000, 6500, 5000, 5200]})

@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 
 from helpers import cascades
 from helpers.cascades import evaluate, synthetic
-from helpers.cascades.background import RIDGE, BackgroundRegression
+from helpers.cascades.recommended.background import RIDGE, BackgroundRegression
 
 
 def dense_design(seen):

@@ -6,8 +6,9 @@ from scipy.stats import beta
 from sklearn.exceptions import ConvergenceWarning
 
 from helpers import InputError, cascades, report
-from helpers.cascades import _intervals, evaluate, synthetic
-from helpers.cascades._sampling import Chain, Sampler
+from helpers.cascades import evaluate, synthetic
+from helpers.cascades.recommended import _intervals
+from helpers.cascades.recommended._sampling import Chain, Sampler
 from tests.cascades import oracles
 
 

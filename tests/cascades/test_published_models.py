@@ -10,7 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from helpers import InputError, cascades, datasets
 from helpers.cascades import synthetic
-from helpers.cascades.hierarchy import sibling_pairs
+from helpers.cascades.published.hierarchy import sibling_pairs
 from tests.cascades import oracles
 
 

@@ -7,8 +7,7 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
-from helpers.cascades.checking import MAX_DAILY_STEPS
-from helpers.cascades.wellness import PLAUSIBLE
+from helpers.cascades.data.checking import MAX_DAILY_STEPS, PLAUSIBLE
 from helpers.tables import Layout, ReadOptions, Table, looks_like_date, name_key, open_table
 
 _PERSON = ["id", "participant", "participant id", "user", "user id", "egoid"]

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from helpers.cascades._sampling import Chain, Sampler
+from helpers.cascades.recommended._sampling import Chain, Sampler
 from helpers.repeat import repeat
 
 #: A further block must make the data twenty times as probable.

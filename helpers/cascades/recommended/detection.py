@@ -6,13 +6,13 @@ import numpy as np
 from scipy.optimize import brentq
 
 from helpers import checks
-from helpers.cascades._cascade_kernels import count_followers, shuffle_within
-from helpers.cascades._indexing import group_starts
-from helpers.cascades.background import BackgroundRegression
-from helpers.cascades.cascade_log import CascadeExposures
-from helpers.cascades.checking import Floats
-from helpers.cascades.exposures import Exposures, require_exposures
-from helpers.cascades.message_log import MessageExposures
+from helpers.cascades.data._cascade_kernels import count_followers, shuffle_within
+from helpers.cascades.data._indexing import group_starts
+from helpers.cascades.data.cascade_log import CascadeExposures
+from helpers.cascades.data.checking import Floats
+from helpers.cascades.data.exposures import Exposures, require_exposures
+from helpers.cascades.data.message_log import MessageExposures
+from helpers.cascades.recommended.background import BackgroundRegression
 from helpers.errors import InputError
 from helpers.repeat import Seed, generator
 

@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from helpers.cascades.checking import Bools, Floats, Ints
+from helpers.cascades.data.checking import Bools, Floats, Ints
 
 #: The intercept, yesterday, the week before and the number of senders.
 N_SLOPES = 4

@@ -3,10 +3,10 @@
 import numpy as np
 from scipy import sparse
 
-from helpers.cascades._sampling import Chain
-from helpers.cascades.background import BackgroundRegression
-from helpers.cascades.checking import Floats
-from helpers.cascades.message_log import MessageExposures
+from helpers.cascades.data.checking import Floats
+from helpers.cascades.data.message_log import MessageExposures
+from helpers.cascades.recommended._sampling import Chain
+from helpers.cascades.recommended.background import BackgroundRegression
 
 # One over the variance of the uniform prior.
 _PRIOR_PRECISION = 12.0

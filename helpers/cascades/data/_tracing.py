@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from helpers.cascades.checking import Ints
+from helpers.cascades.data.checking import Ints
 
 
 class _Place(NamedTuple):

@@ -9,10 +9,10 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 
 from helpers import checks
-from helpers.cascades._em_kernels import fit_each_receiver
-from helpers.cascades._indexing import first_of_each
-from helpers.cascades.checking import Floats
-from helpers.cascades.exposures import Exposures, require_exposures
+from helpers.cascades.data._indexing import first_of_each
+from helpers.cascades.data.checking import Floats
+from helpers.cascades.data.exposures import Exposures, require_exposures
+from helpers.cascades.em._em_kernels import fit_each_receiver
 
 
 class IndependentCascade(BaseEstimator):

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from helpers import checks
-from helpers.cascades._indexing import distinct_pairs, first_of_each
-from helpers.cascades.checking import Ints
-from helpers.cascades.exposures import Exposures, require_exposures
+from helpers.cascades.data._indexing import distinct_pairs, first_of_each
+from helpers.cascades.data.checking import Ints
+from helpers.cascades.data.exposures import Exposures, require_exposures
 from helpers.errors import InputError
 from helpers.repeat import Seed, whole_seed
 

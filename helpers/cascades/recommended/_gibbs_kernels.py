@@ -11,7 +11,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from helpers.cascades.checking import Floats
+from helpers.cascades.data.checking import Floats
 
 # Unsigned, which spares numba a test for negative indices at every look-up.
 Positions = NDArray[np.uint32]

@@ -9,8 +9,12 @@ from itertools import pairwise
 import numpy as np
 from scipy import linalg, sparse
 
-from helpers.cascades._background_kernels import N_SLOPES, Trials, dates_through_routines
-from helpers.cascades.checking import Floats
+from helpers.cascades.data.checking import Floats
+from helpers.cascades.recommended._background_kernels import (
+    N_SLOPES,
+    Trials,
+    dates_through_routines,
+)
 
 
 class Hessian:

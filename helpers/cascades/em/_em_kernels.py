@@ -7,7 +7,7 @@ problem of their own. Activations and arcs are sorted by receiver.
 import numpy as np
 from numba import njit
 
-from helpers.cascades.checking import Floats, Ints
+from helpers.cascades.data.checking import Floats, Ints
 
 # Many probabilities fall towards zero, and arithmetic on the tiniest floats is very slow.
 _FLOOR = 1e-100

@@ -10,8 +10,8 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from helpers.cascades._indexing import first_of_each, places, ranges
-from helpers.cascades.checking import Bools, Floats, Ints
+from helpers.cascades.data._indexing import first_of_each, places, ranges
+from helpers.cascades.data.checking import Bools, Floats, Ints
 from helpers.errors import InputError
 from helpers.repeat import Seed, generator
 

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from helpers import checks, ordering
-from helpers.cascades._cascade_kernels import active_pairs, count_resisted
-from helpers.cascades._indexing import distinct_pairs, first_of_each, group_starts, places
-from helpers.cascades._network import Network, numbered_arcs
-from helpers.cascades.checking import (
+from helpers.cascades.data._cascade_kernels import active_pairs, count_resisted
+from helpers.cascades.data._indexing import distinct_pairs, first_of_each, group_starts, places
+from helpers.cascades.data._network import Network, numbered_arcs
+from helpers.cascades.data.checking import (
     MAX_ROWS,
     Bools,
     Floats,
@@ -22,7 +22,7 @@ from helpers.cascades.checking import (
     require_shared_ids,
     require_table,
 )
-from helpers.cascades.exposures import Exposures
+from helpers.cascades.data.exposures import Exposures
 from helpers.errors import InputError
 from helpers.reports import counted
 

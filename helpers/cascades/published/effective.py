@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from helpers import checks
-from helpers.cascades._diary import Diary
-from helpers.cascades._indexing import positions_in
-from helpers.cascades.checking import Ints, check_study, day_numbers
+from helpers.cascades.data._diary import Diary
+from helpers.cascades.data._indexing import positions_in
+from helpers.cascades.data.checking import Ints, check_study, day_numbers
 from helpers.errors import InputError
 from helpers.reports import attach_report, counted
 

@@ -9,16 +9,16 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import expit, logit
 
-from helpers.cascades._background_kernels import (
+from helpers.cascades.data._indexing import first_of_each, places
+from helpers.cascades.data.checking import Floats, Ints
+from helpers.cascades.data.message_log import MessageExposures
+from helpers.cascades.recommended._background_kernels import (
     N_SLOPES,
     WEEK,
     Trials,
     add_up_trials,
 )
-from helpers.cascades._hessian import Hessian
-from helpers.cascades._indexing import first_of_each, places
-from helpers.cascades.checking import Floats, Ints
-from helpers.cascades.message_log import MessageExposures
+from helpers.cascades.recommended._hessian import Hessian
 
 RIDGE = 0.1
 _MOST_SENDERS = 3

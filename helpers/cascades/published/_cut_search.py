@@ -10,7 +10,7 @@ from math import log
 
 import numpy as np
 
-from helpers.cascades.checking import Floats, Ints
+from helpers.cascades.data.checking import Floats, Ints
 
 #: The credit, the tries and the log-likelihood of one pair of communities.
 Cell = tuple[float, float, float]

@@ -12,19 +12,19 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from helpers import checks
-from helpers.cascades import _intervals
-from helpers.cascades._block_search import STRONG_EVIDENCE, choose, grow
-from helpers.cascades._sampling import Chain, Sampler
-from helpers.cascades.background import Background, BackgroundRegression
-from helpers.cascades.checking import Floats
-from helpers.cascades.detection import (
+from helpers.cascades.data.checking import Floats
+from helpers.cascades.data.exposures import Exposures, require_exposures
+from helpers.cascades.data.message_log import MessageExposures
+from helpers.cascades.recommended import _intervals
+from helpers.cascades.recommended._block_search import STRONG_EVIDENCE, choose, grow
+from helpers.cascades.recommended._sampling import Chain, Sampler
+from helpers.cascades.recommended.background import Background, BackgroundRegression
+from helpers.cascades.recommended.detection import (
     CRITICAL_Z,
     Detection,
     detect_with_regression,
     pooled_influence,
 )
-from helpers.cascades.exposures import Exposures, require_exposures
-from helpers.cascades.message_log import MessageExposures
 from helpers.cascades.roles import ROLES, assign_roles
 from helpers.errors import InputError
 from helpers.repeat import Seed, generator

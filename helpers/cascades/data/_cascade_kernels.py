@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from helpers.cascades.checking import Floats, Ints
+from helpers.cascades.data.checking import Floats, Ints
 
 
 @njit(cache=True)

@@ -14,6 +14,15 @@ MAX_PEOPLE = 200_000
 MAX_ROWS = 30_000_000
 MAX_DATES = 5_000
 MAX_DAILY_STEPS = 200_000
+#: What a living adult can have, in the unit that the score expects.
+PLAUSIBLE = {
+    "height": (0.5, 2.8, "metres"),
+    "weight": (10, 700, "kilograms"),
+    "triglycerides": (15, 20_000, "mg/dL"),
+    "hdl": (4, 300, "mg/dL"),
+    "ldl": (10, 1500, "mg/dL"),
+    "hba1c": (2, 20, "per cent"),
+}
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]

@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 
 from helpers import checks, ordering
-from helpers.cascades._indexing import distinct_pairs, places, sorted_by_id
-from helpers.cascades.checking import require_table
+from helpers.cascades.data._indexing import distinct_pairs, places, sorted_by_id
+from helpers.cascades.data.checking import require_table
 from helpers.errors import InputError
 from helpers.repeat import Seed, whole_seed
 

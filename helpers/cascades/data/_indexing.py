@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from helpers.cascades.checking import Ints
+from helpers.cascades.data.checking import Ints
 
 
 def group_starts(sorted_codes: Ints) -> Ints:

@@ -10,17 +10,17 @@ import pandas as pd
 from scipy.special import logit
 
 from helpers import checks, ordering
-from helpers.cascades._diary import Diary
-from helpers.cascades._indexing import (
+from helpers.cascades.data._diary import Diary
+from helpers.cascades.data._indexing import (
     distinct_pairs,
     group_starts,
     places,
     positions_in,
     sorted_by_id,
 )
-from helpers.cascades._tracing import chain_activations
-from helpers.cascades.checking import Bools, Floats, Ints, as_dates, check_study, day_numbers
-from helpers.cascades.exposures import Exposures
+from helpers.cascades.data._tracing import chain_activations
+from helpers.cascades.data.checking import Bools, Floats, Ints, as_dates, check_study, day_numbers
+from helpers.cascades.data.exposures import Exposures
 from helpers.errors import InputError
 from helpers.reports import counted
 

@@ -10,11 +10,11 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 
 from helpers import checks
-from helpers.cascades._cut_search import communities_after, greedy_merges
-from helpers.cascades.checking import Floats, Ints
-from helpers.cascades.exposures import Exposures, require_activations
-from helpers.cascades.hierarchy import metis_hierarchy, sibling_pairs
-from helpers.cascades.independent_cascade import count_tries, fit_arcs
+from helpers.cascades.data.checking import Floats, Ints
+from helpers.cascades.data.exposures import Exposures, require_activations
+from helpers.cascades.em.independent_cascade import count_tries, fit_arcs
+from helpers.cascades.published._cut_search import communities_after, greedy_merges
+from helpers.cascades.published.hierarchy import metis_hierarchy, sibling_pairs
 from helpers.cascades.roles import assign_roles
 
 MAX_COMMUNITIES = 5_000

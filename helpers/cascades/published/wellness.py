@@ -8,9 +8,10 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.special import expit
 
 from helpers import checks
-from helpers.cascades._diary import Diary
-from helpers.cascades._indexing import positions_in
-from helpers.cascades.checking import (
+from helpers.cascades.data._diary import Diary
+from helpers.cascades.data._indexing import positions_in
+from helpers.cascades.data.checking import (
+    PLAUSIBLE,
     Floats,
     as_times,
     check_steps,
@@ -30,16 +31,6 @@ _UNDERWEIGHT = 18.5
 _LIFESTYLE_WEIGHT, _STEP_GOAL, _MONTH = 0.4, 10_000, 30
 _LIFTED_BELOW = 30.0
 _N_CHAINS, _CHAIN_LENGTH = 1000, 100
-
-#: What a living adult can have, in the unit that the score expects.
-PLAUSIBLE = {
-    "height": (0.5, 2.8, "metres"),
-    "weight": (10, 700, "kilograms"),
-    "triglycerides": (15, 20_000, "mg/dL"),
-    "hdl": (4, 300, "mg/dL"),
-    "ldl": (10, 1500, "mg/dL"),
-    "hba1c": (2, 20, "per cent"),
-}
 
 
 def bmi(measurements: pd.DataFrame) -> pd.Series:

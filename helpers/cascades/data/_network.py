@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from helpers import checks
-from helpers.cascades._indexing import places, sorted_by_id
-from helpers.cascades.checking import MAX_PEOPLE, Ints, require_table
+from helpers.cascades.data._indexing import places, sorted_by_id
+from helpers.cascades.data.checking import MAX_PEOPLE, Ints, require_table
 from helpers.errors import InputError
 
 type Network = nx.Graph | pd.DataFrame

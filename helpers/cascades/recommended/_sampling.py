@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaln
 
-from helpers.cascades._gibbs_kernels import Layout, move_influence, move_people
-from helpers.cascades._indexing import first_of_each
-from helpers.cascades.checking import Floats, Ints
-from helpers.cascades.exposures import Exposures
+from helpers.cascades.data._indexing import first_of_each
+from helpers.cascades.data.checking import Floats, Ints
+from helpers.cascades.data.exposures import Exposures
+from helpers.cascades.recommended._gibbs_kernels import Layout, move_influence, move_people
 
 State = tuple[Ints, Floats]
 # A window shrinks to a millionth in about 30 tries; a draw usually takes fewer than ten.

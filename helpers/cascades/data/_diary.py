@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from helpers import checks
-from helpers.cascades._indexing import positions_in
-from helpers.cascades.checking import MAX_DATES, MAX_PEOPLE, Floats, Ints, day_numbers
+from helpers.cascades.data._indexing import positions_in
+from helpers.cascades.data.checking import MAX_DATES, MAX_PEOPLE, Floats, Ints, day_numbers
 
 # Wider than the calendar, so that no window reaches from one person's days into the next one's.
 _DAYS_PER_PERSON = 2**24

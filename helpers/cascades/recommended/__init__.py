@@ -1,0 +1,1 @@
+"""What holds up: the effect in steps, the test of influence, and the model of roles."""
