@@ -37,9 +37,6 @@ def calls(scale: int) -> dict[str, Callable[[], object]]:
     validation = topics.cross_validate({}, *tables)
     splits = topics.repeated_splits({}, *tables, n_repeats=1)
     curve = topics.learning_curve({}, *tables, sizes=[50, 100], n_repeats=1)
-    few_pairs = city.transitions.assign(
-        count=np.random.default_rng(0).binomial(city.transitions["count"], 0.05)
-    )
 
     folder = tempfile.TemporaryDirectory()
     checkins.to_csv(Path(folder.name, "checkins.csv"), index=False)
@@ -89,9 +86,6 @@ def calls(scale: int) -> dict[str, Callable[[], object]]:
         "count_transitions": lambda: topics.count_transitions(checkins),
         "evolution_rates": lambda: topics.evolution_rates(city.prevalence),
         "embed_categories": lambda: topics.embed_categories(city.transitions),
-        "embed_categories, word2vec (50,000 pairs)": lambda: topics.embed_categories(
-            few_pairs, method="word2vec"
-        ),
         "nearest_categories": lambda: topics.nearest_categories(vectors, "Pub"),
         "cluster_categories": lambda: topics.cluster_categories(vectors, counts=counts),
         "Lifestyles.fit": lambda: topics.Lifestyles().fit(counts),

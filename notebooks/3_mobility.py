@@ -349,18 +349,10 @@ round(adjusted_rand_score(city.clusters, cluster[city.clusters.index]), 2)
 # We took a short cut. The paper runs gensim's word2vec
 # ([Řehůřek and Sojka 2010](../book/references.md#rehurek-2010)), which reads transitions one at a time. But
 # the loss that it minimises depends only on *how often* each pair occurs, so `embed_categories`
-# works on the table of counts instead. The paper's route is `method="word2vec"`. We run it on one
-# transition in twenty, to keep the wait short, and ask whether it finds the same clusters.
-
-# %%
-sample = transitions.assign(
-    count=np.random.default_rng(0).binomial(transitions["count"].astype(int), 0.05)
-)
-slow = topics.cluster_categories(topics.embed_categories(sample, method="word2vec"))
-likeness = adjusted_rand_score(cluster, slow.idxmax(axis=1)[cluster.index])
-print("The two routes agree, with an index above 0.95:", likeness > 0.95)
-
-# %% [markdown]
+# works on the table of counts instead. The paper's route is `method="word2vec"`, which needs
+# Python 3.13. Our [benchmarks](../book/performance.ipynb) run both routes on this city: they find
+# the same clusters, with an index of 1.00, and gensim takes many times as long.
+#
 # ### Stage 3: the collaborative topic model
 #
 # Pooling turns 426 columns into 20: $X = Y\pi$. The

@@ -55,7 +55,8 @@ def embed_categories(
         The paper's P. There are never more dimensions than categories.
     method : {"counts", "word2vec"}
         Both fit skip-gram with five negative samples. ``"word2vec"`` is the paper's route:
-        gensim reads each transition as a sentence of two words, five times over. ``"counts"``
+        gensim reads each transition as a sentence of two words, five times over. gensim needs
+        Python 3.13. ``"counts"``
         minimises the same loss, with a small penalty, on the table of counts; its time does not
         grow with the number of transitions, and it has nothing random in it.
     random_state : int, Generator or None
@@ -90,7 +91,14 @@ def fit_word2vec(
     pairs: np.ndarray, n_dimensions: int, random_state: Seed
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return gensim's vectors and context vectors for a symmetric table of pairs."""
-    from gensim.models import Word2Vec
+    try:
+        from gensim.models import Word2Vec
+    except ImportError as error:
+        raise InputError(
+            "method='word2vec' needs gensim, which is not installed: it has no build for Python "
+            "3.14 or later. Use the default, method='counts', which minimises the same loss; or "
+            "install this package on Python 3.13, where gensim comes with it."
+        ) from error
 
     once = np.triu(pairs) - np.diag(np.diag(pairs)) / 2
     if not np.array_equal(once, once.round()):

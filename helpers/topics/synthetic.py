@@ -94,7 +94,7 @@ def make_study(
     (60, 20)
     """
     checks.require_whole("n_areas", n_areas, 20, 100_000)
-    checks.require_whole("n_checkins", n_checkins, 1, 10**12)
+    checks.require_whole("n_checkins", n_checkins, 1, 2 * 10**9)
     checks.require_between("activity", activity, 0, 1)
     checks.require_between("spatial", spatial, 0, 1)
     checks.require_between("activity + spatial", activity + spatial, 0, 1)
@@ -179,7 +179,13 @@ def _draw_counts(
     """Check-ins by area and category; the centre has thousands of times more than the edge."""
     from_centre = np.hypot(*(points - points.mean(axis=0)).T)
     busy = rng.lognormal(-4 * from_centre / from_centre.max(), 1.3)
-    return rng.multinomial(rng.multinomial(n_checkins, busy / busy.sum()), shares)
+    totals = _multinomial(n_checkins, busy / busy.sum(), rng)
+    return np.array([_multinomial(n, row, rng) for n, row in zip(totals, shares, strict=True)])
+
+
+def _multinomial(total: int, shares: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """NumPy's ``Generator`` draws other counts in other releases; ``RandomState`` is frozen."""
+    return np.random.RandomState(rng.bit_generator).multinomial(total, shares)
 
 
 def _draw_transitions(
@@ -192,7 +198,7 @@ def _draw_transitions(
     within = (label[:, None] == label) * overall
     within *= (overall / within.sum(axis=1))[:, None]
     chance = STAY_IN_CLUSTER * within + (1 - STAY_IN_CLUSTER) * shares.T @ shares / len(shares)
-    table = rng.multinomial(n_transitions, chance.ravel()).reshape(chance.shape)
+    table = _multinomial(n_transitions, chance.ravel(), rng).reshape(chance.shape)
     source, target = np.nonzero(table)
     names = clusters.index
     return pd.DataFrame(

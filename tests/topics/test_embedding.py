@@ -1,3 +1,6 @@
+import sys
+from importlib.util import find_spec
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +11,8 @@ from helpers import InputError, topics
 from helpers.topics import _skip_gram
 from helpers.topics.embedding import fit_word2vec, pair_table
 from tests.topics import oracles
+
+needs_gensim = pytest.mark.skipif(not find_spec("gensim"), reason="gensim needs Python 3.13")
 
 
 @pytest.fixture(scope="module")
@@ -38,6 +43,25 @@ def test_rounds_descend_to_the_minimum_that_a_general_optimiser_finds():
     assert values[-2] == pytest.approx(best, rel=2e-3)
 
 
+def test_word2vec_without_gensim_says_why_and_names_both_ways_out(few, monkeypatch):
+    monkeypatch.setitem(sys.modules, "gensim.models", None)
+    with pytest.raises(InputError, match=r"no build for Python 3\.14.*'counts'.*Python 3\.13"):
+        topics.embed_categories(few, method="word2vec")
+
+
+@needs_gensim
+def test_word2vec_follows_its_seed_and_refuses_counts_that_it_cannot_repeat(few):
+    first, again, other = (
+        topics.embed_categories(few[:50], 5, method="word2vec", random_state=seed)
+        for seed in (1, 1, 2)
+    )
+    assert first.equals(again) and not first.equals(other)
+    for count, cause in ((0.3, "whole counts"), (10**6, "more than the limit")):
+        with pytest.raises(InputError, match=cause):
+            topics.embed_categories(few.assign(count=count), method="word2vec")
+
+
+@needs_gensim
 def test_gensim_finds_the_same_clusters_at_no_lower_loss(few, town):
     pairs = pair_table(few).to_numpy()
     ours = oracles.skip_gram_loss(pairs, *_skip_gram.fit_skip_gram(pairs, 20))
@@ -65,7 +89,7 @@ def test_random_transitions_give_no_true_clusters(few, town):
     )
 
 
-@pytest.mark.parametrize("method", ["counts", "word2vec"])
+@pytest.mark.parametrize("method", ["counts", pytest.param("word2vec", marks=needs_gensim)])
 def test_order_names_and_one_row_for_each_transition_change_nothing(few, method):
     rows = few.loc[few.index.repeat(few["count"]), ["target", "source"]]
     rows = rows.sample(frac=1, random_state=0).map(lambda name: name[::-1])
@@ -89,13 +113,11 @@ def test_clusters_do_not_depend_on_the_order_of_rows(few, covariance):
         (lambda t: t.assign(count=-1), "negative count"),
         (lambda t: t.assign(source=None), "no source or no target"),
         (lambda t: t.iloc[:0], "at least 3 categories"),
-        (lambda t: t.assign(count=0.3), "whole counts"),
-        (lambda t: t.assign(count=10**6), "more than the limit"),
     ],
 )
 def test_bad_transitions_are_refused(few, change, cause):
     with pytest.raises(InputError, match=cause):
-        topics.embed_categories(change(few), method="word2vec")
+        topics.embed_categories(change(few))
 
 
 def test_bad_vectors_are_refused():

@@ -115,13 +115,11 @@ def test_every_model_copes_with_empty_areas_and_categories(model, tables):
 
 def test_a_seed_may_be_a_generator_or_none(town, tables):
     vectors = topics.embed_categories(town.transitions, 5)
-    few = town.transitions.iloc[:50]
     for call in (
         lambda seed: topics.Lifestyles(3, random_state=seed).fit(tables[0]).mix_,
         lambda seed: topics.TopicRidge(3, random_state=seed).fit(*tables).predict(),
         lambda seed: topics.CollaborativeTopicModel(3, random_state=seed).fit(*tables).predict(),
         lambda seed: topics.cluster_categories(vectors, 9, covariance="full", random_state=seed),
-        lambda seed: topics.embed_categories(few, 5, method="word2vec", random_state=seed),
         lambda seed: topics.cross_validate({}, *tables, random_state=seed).folds,
         lambda seed: topics.synthetic.sample_checkins(town, 8, random_state=seed),
     ):
