@@ -7,7 +7,13 @@ from .data.preparing import missing_table as missing_table
 from .data.reading import read_survey as read_survey
 from .data.waves import tiers_from_waves as tiers_from_waves
 from .data.waves import to_wide as to_wide
-from .effects import treatment_effect as treatment_effect
+from .data.describing import baseline_table as baseline_table
+from .data.describing import followed_up as followed_up
+from .recommended.effects import TippingPoint as TippingPoint
+from .recommended.effects import tipping_point as tipping_point
+from .recommended.effects import treatment_effect as treatment_effect
+from .recommended.mediation import mediation as mediation
+from .recommended.pooling import pool as pool
 from .networks.averaging import averaged_network as averaged_network
 from .networks.averaging import estimated_threshold as estimated_threshold
 from .networks.graphs import network_statistics as network_statistics

@@ -1,8 +1,12 @@
-"""Waves: from one row per visit to one row per person, and from column names to tiers."""
+"""Waves: from one row per visit to one row per person, and from column names to tiers.
+
+A column's wave is the ending of its name, and is kept nowhere else. So it survives whatever pandas
+does to the table, and a trip through a file.
+"""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pandas as pd
@@ -12,9 +16,21 @@ from helpers.bayesnet.data.checking import MAX_CELLS, MAX_VARIABLES
 from helpers.errors import InputError
 from helpers.reports import attach_report
 
-_STARTS = ("screening", "baseline", "pre", "pretest")
-_NUMBERED = re.compile(r"(\D*?)(-?\d+(?:\.\d+)?)(\D*)")
-_WAVE_ENDING = re.compile(r"(?i).+[_. ]((?:t|w|v|m|wave|time|visit|month|week|year)?[_ ]?\d+)")
+_STARTS = ["screening", "baseline", "intake", "start", "before", "pre", "pretest"]
+_STAGES = (
+    dict.fromkeys(_STARTS, 0)
+    | dict.fromkeys(["mid", "middle"], 1)
+    | dict.fromkeys(["post", "posttest", "after", "end"], 2)
+    | dict.fromkeys(["followup", "follow_up", "follow-up", "follow up"], 3)
+)
+_DAYS = {"day": 1, "week": 7, "wk": 7, "month": 30.4, "mo": 30.4, "m": 30.4, "year": 365}
+# Words that count visits, so that the first may be numbered 1. "Month 1" is no baseline.
+_COUNTS = ["", "t", "w", "v", "wave", "time", "visit"]
+_WORD = "|".join([*_DAYS, *_COUNTS[1:], "fu", "follow.?up"])
+_UNIT = rf"(?:{'|'.join(_DAYS)})s?"
+_EVENT = r"(?:_arm_\d+)?"  # REDCap ends the name of each event so
+_CHECKBOX = re.compile(r"___+[^\W_]+$")  # and gives each box of a question a column
+_NUMBERED = re.compile(r"(\D*?)[ _]*(-?\d+(?:\.\d+)?)[ _]*(\D*?)s?")
 
 
 def to_wide(
@@ -22,9 +38,9 @@ def to_wide(
 ) -> pd.DataFrame:
     """One row per person from one row per visit, with columns named like ``habit_T2``.
 
-    A column that never changes within a person (arm, sex) appears once, under its own name. A
-    wave at which nobody was asked a question gives no column. The result remembers its tiers for
-    :func:`tiers_from_waves`.
+    A column that is known from the first wave and never changes within a person (arm, sex) appears
+    once, under its own name. So does one that was asked at baseline alone. A wave at which nobody
+    was asked a question gives no column.
 
     Parameters
     ----------
@@ -35,17 +51,23 @@ def to_wide(
     waves
         The waves, earliest first. Needed only where their labels do not show the order.
 
+    Returns
+    -------
+    DataFrame
+        Indexed by id, ready for :func:`tiers_from_waves`.
+
     Examples
     --------
+    >>> import pandas as pd
+    >>> from helpers import bayesnet
     >>> long = pd.DataFrame({"id": ["a", "a", "b"], "wave": [0, 6, 0], "mood": [3.0, 4.0, 2.0]})
-    >>> to_wide(long).to_dict("list")
+    >>> bayesnet.to_wide(long).to_dict("list")
     {'mood_0': [3.0, 2.0], 'mood_6': [4.0, nan]}
     """
     checks.require_columns(long, [id, wave, *getattr(long, "columns", [])], "survey")
-    for key in (id, wave):
-        if long[key].isna().any():
-            row = long[key].isna().idxmax()
-            raise InputError(f"survey, column {key!r}, row {row}: is blank. Fill it in.")
+    checks.require_filled(long, [id, wave], "survey")
+    if long.empty:
+        raise InputError("survey has no rows.")
     checks.require_unique(long, [id, wave], "survey")
     order = _in_order(long[wave], waves)
     people = pd.Index(long[id].unique(), name=id)
@@ -58,92 +80,173 @@ def to_wide(
     indexed = long.set_index(id)
     by_person = indexed[questions].groupby(level=0, sort=False, observed=True)
     steady = (by_person.nunique().max() <= 1) & (by_person.count().max() > 1)
-    fixed = [name for name in questions if steady[name]]
-    parts = [indexed[fixed].groupby(level=0, sort=False, observed=True).first()]
-    tiers: list[list[str]] = []
-    visits = [indexed[indexed[wave] == at].drop(columns=[wave, *fixed]) for at in order]
-    asked = [visit.dropna(axis=1, how="all") for visit in visits]
-    again = {name for visit in asked[1:] for name in visit}
-    for at, visit in zip(order, asked, strict=True):
-        label = f"{at:g}" if isinstance(at, float) else at
-        parts.append(visit.rename(columns={name: f"{name}_{label}" for name in again}))
-        tiers.append(list(parts[-1].columns))
-    if not tiers:
-        raise InputError("survey has no rows.")
-    for name in reversed(fixed):
-        recorded = set(long.loc[long[name].notna(), wave])
-        tiers[min(map(order.index, recorded))].insert(0, name)
-    wide = pd.concat([part.reindex(people) for part in parts], axis=1)
+    visits = [indexed.loc[indexed[wave] == at, questions].dropna(axis=1, how="all") for at in order]
+    again = {name for visit in visits[1:] for name in visit}
+    kept_once, columns = by_person.first(), []
+    for at, visit in zip(order, visits, strict=True):
+        for name, answers in visit.items():
+            if steady[name] and name not in kept_once:
+                continue
+            label = f"{name}_{_text(at)}"
+            lasting = steady[name] or (name not in again and _is_lasting(answers, _text(at)))
+            # The item q_1 would be taken for wave 1, so it gets the baseline's ending too.
+            misread = _is_baseline(_text(at)) and _numbered_ending(name)
+            if at == order[0] and lasting and not misread:
+                label = name
+            columns.append((kept_once.pop(name) if steady[name] else answers).rename(label))
+    wide = pd.concat([pd.DataFrame(index=people), *(c.reindex(people) for c in columns)], axis=1)
     checks.require_columns(wide, wide.columns, "The wide survey")
-    wide.attrs = {"tiers": [tier for tier in tiers if tier]}
     lines = [f"{len(wide):,} people at {len(order)} waves, in the order {checks.some(order, 8)}."]
-    if fixed:
-        lines.append(f"The same at every wave, so kept once: {checks.some(fixed, 8)}.")
+    if steady.any():
+        fixed = checks.some(steady.index[steady], 8)
+        lines.append(f"The same at every wave, so kept once: {fixed}.")
     if empty := [name for name in questions if long[name].isna().all()]:
         lines.append(f"Left out, because empty: {checks.some(empty)}.")
     return attach_report(wide, lines)
 
 
-def tiers_from_waves(survey: pd.DataFrame, waves: Sequence | None = None) -> list[list[str]]:
-    """Group a wide survey's columns by wave. Columns of no wave (arm, age) join the first.
+def _is_lasting(answers: pd.Series, wave: str) -> bool:
+    """Of what was recorded at a first follow-up alone, only a label such as the arm is older."""
+    is_score = pd.api.types.is_numeric_dtype(answers) and answers.nunique() > 2
+    return _is_baseline(wave) or not is_score
 
-    A table from :func:`to_wide` or a long file knows its tiers. Otherwise a wave is an ending such
-    as ``_T2``, ``.w2`` or ``_12``; give ``waves``, earliest first, for endings such as ``_post``.
+
+def tiers_from_waves(survey: pd.DataFrame, waves: Sequence | None = None) -> list[list[str]]:
+    """Group a wide survey's columns by the wave in which their names end.
+
+    Columns of no wave (arm, age) make the first tier. The first wave joins them only if it is
+    plainly the baseline: numbered 0 or 1, or called baseline, screening, intake, start, before or
+    pre. Otherwise (visit 4, 6 weeks) it has a tier of its own, so that no effect is adjusted for it.
+
+    Parameters
+    ----------
+    survey
+        With names such as ``mood_T2``, ``mood.w2``, ``mood_12``, ``mood_6 weeks`` or ``mood_post``.
+    waves
+        The endings, earliest first, where they are of another kind or their order is unclear.
+
+    Returns
+    -------
+    list of lists
+        Column names, earliest tier first.
 
     Examples
     --------
-    >>> tiers_from_waves(pd.DataFrame(columns=["arm", "mood_T10", "mood_T2"]))
-    [['arm', 'mood_T2'], ['mood_T10']]
+    >>> import pandas as pd
+    >>> from helpers import bayesnet
+    >>> bayesnet.tiers_from_waves(pd.DataFrame(columns=["arm", "mood_T10", "mood_T0"]))
+    [['arm', 'mood_T0'], ['mood_T10']]
+    >>> bayesnet.tiers_from_waves(pd.DataFrame(columns=["arm", "mood_3 months", "mood_6 weeks"]))
+    [['arm'], ['mood_6 weeks'], ['mood_3 months']]
     """
     checks.require_columns(survey, [], "survey")
-    names, known = list(survey.columns), survey.attrs.get("tiers", [])
-    if waves is None and known and set(names) <= {name for tier in known for name in tier}:
-        return [kept for tier in known if (kept := [name for name in tier if name in names])]
+    names = list(survey.columns)
     if waves is None:
-        labels = {name: _ending(name) for name in names}
-        order = _in_order(
-            pd.Series(list(labels.values()), name="the names' endings").dropna(), None
-        )
-        _require_clear(labels)
+        labels = {name: end.lower() for name, end in _endings(names).items()}
+        _require_clear(names, labels)
+        # Whatever it is called, what is at time zero is one wave: weight_baseline, and mood_0.
+        labels = {name: "0" if _when(end)[1] == 0 else end for name, end in labels.items()}
+        order = _in_order(pd.Series(list(labels.values()), name="the names' endings"), None)
     else:
-        order = [str(wave).lower() for wave in waves]
+        order = [_text(wave).lower() for wave in waves]
         # In mood1, mood2 a bare digit is a wave; beside mood_1, mood_2 it is part of a name.
-        separated = any(_listed_ending(name, order) for name in names)
-        before = r"(?:[_. ]|(?=[a-z]))" if separated else r"\D"
-        labels = {name: _listed_ending(name, order, before) for name in names}
+        labels = _listed_endings(names, order, r"(?:[_. ]|(?=[a-z]))")
+        labels = labels if _listed_endings(names, order) else _listed_endings(names, order, r"\D")
+        labels = {name: end.lower() for name, end in labels.items()}
         if unused := [wave for wave in order if wave not in labels.values()]:
             raise InputError(f"No column ends in the wave {checks.some(unused)}. Mend waves=.")
-    if len(order) < 2:
+    first = order[0] if order and _is_baseline(order[0]) else None
+    tiers = [
+        [name for name in names if labels.get(name, first) == wave]
+        for wave in dict.fromkeys([first, *order])
+    ]
+    if sum(map(bool, tiers)) < 2:
         raise InputError(
             f"The names {checks.some(names)} show fewer than two waves. Give their endings with "
             'waves=["pre", "post"], or write the tiers out.'
         )
-    return [[name for name in names if (labels[name] or order[0]) == wave] for wave in order]
+    return [tier for tier in tiers if tier]
 
 
-def _ending(name: object) -> str | None:
-    if match := _WAVE_ENDING.fullmatch(str(name)):
-        return match[1].lower()
-    return _listed_ending(name, [*_STARTS, "post", "posttest", "followup"])
+def split_names(tiers: Sequence[Sequence[str]]) -> dict[str, dict[str, str]]:
+    """Each tier's label, and the concept that each of its columns measures, for display.
+
+    The label is the ending that most of the tier's names share, or else the tier's number.
+    """
+    known = _endings([name for tier in tiers for name in tier])
+    split: dict[str, dict[str, str]] = {}
+    for number, tier in enumerate(tiers):
+        # A later tier may have an ending that was listed with waves=.
+        guessed = {name: _CHECKBOX.sub("", str(name)).rpartition("_") for name in tier}
+        ends = {name: known.get(name, stem and end) for name, (stem, _, end) in guessed.items()}
+        ending, count = max(Counter(filter(None, ends.values())).items(), key=lambda item: item[1], default=("", 0))
+        sure = ending in known.values() or count > 1 or 2 * count >= len(tier) > 0
+        label = ending if sure and ending not in split else f"tier {number}"
+        concepts = {name: re.sub(rf"[_. ]{re.escape(label)}$", "", str(name)) for name in tier}
+        distinct = len(set(concepts.values())) == len(concepts)
+        split[label] = concepts if distinct else {name: str(name) for name in tier}
+    return split
 
 
-def _listed_ending(name: object, waves: Sequence[str], before: str = "[_. ]") -> str | None:
-    fits = (wave for wave in waves if re.search(rf"(?i){before}{re.escape(wave)}$", str(name)))
-    return max(fits, key=len, default=None)
+def _text(wave: object) -> str:
+    return f"{wave:g}" if isinstance(wave, float) else str(wave)
 
 
-def _require_clear(labels: dict[str, str | None]) -> None:
-    """Refuse ``phq_9``, which may be no wave, and ``mood_end`` or ``moodT1``, which may be one."""
-    stem = {name: str(name)[: -len(end)].lower() for name, end in labels.items() if end}
+def _when(label: str) -> tuple[str, float | None]:
+    """A wave's scale, and its place on that scale. Only places on one scale can be compared."""
+    label = re.sub(f"{_EVENT}$", "", label.lower(), count=1)
+    if match := _NUMBERED.fullmatch(label):
+        word, number = match[1] + match[3], float(match[2])
+        return ("days", number * _DAYS[word]) if word in _DAYS else (word, number)
+    return "stages", _STAGES.get(label)
+
+
+def _is_baseline(label: str) -> bool:
+    scale, place = _when(label)
+    return place is not None and (place <= 0 or (place == 1 and scale in _COUNTS))
+
+
+def _listed_endings(names: Iterable, waves: Iterable[str], before: str = "[_. ]") -> dict:
+    """The longest of ``waves`` in which each name ends, for those that end in one."""
+    listed = "|".join(map(re.escape, waves))
+    pattern = re.compile(rf"(?i).*?{before}((?:{listed}){_EVENT})")
+    return {name: m[1] for name in names if (m := pattern.fullmatch(_CHECKBOX.sub("", str(name))))}
+
+
+def _numbered_ending(name: object, gap: str = "", decimals: str = "") -> str | None:
+    """``T2``, ``12`` or ``6 weeks``; with a ``gap`` after the word, ``month_3`` too."""
+    wave = rf"(?:(?:{_WORD}){gap})?-?\d+{decimals}(?:[_ ]?{_UNIT})?{_EVENT}"
+    match = re.fullmatch(rf"(?i).+?[_. ]({wave})", _CHECKBOX.sub("", str(name)))
+    return match and match[1]
+
+
+def _endings(names: list) -> dict:
+    """The wave in which each name ends, for those that end in one."""
+    # In item_1.2 the point only parts a name from its wave; beside mood_1, mood_1.5 is a wave.
+    decimals = r"(?:\.\d+)?" * any(re.search(r"[_ ]\d+\D*$", str(n)) and "." not in str(n) for n in names)
+    short = {name: end for name in names if (end := _numbered_ending(name, "", decimals))}
+    long = {name: _numbered_ending(name, "[_ ]?", decimals) or "" for name in short}
+    # In steps_day_1 the word may belong to the concept. It is the wave's if all the names have it,
+    # or if one concept goes with several, as in mood_week_6 and mood_month_3.
+    words = {(str(name).removesuffix(end), re.split(r"[\d_ ]", end)[0]) for name, end in long.items()}
+    concepts, spellings = ({pair[side] for pair in words} for side in (0, 1))
+    worded = len(spellings) == 1 or len(concepts) < len(words)
+    return (long if worded else short) | _listed_endings([n for n in names if n not in short], _STAGES)
+
+
+def _require_clear(names: list, labels: dict) -> None:
+    """Refuse ``phq_9``, which may be no wave, and ``mood_last`` or ``moodT1``, which may be one."""
+    plain = {name: _CHECKBOX.sub("", str(name)).lower() for name in names}
+    stem = {name: plain[name].removesuffix(end) for name, end in labels.items()}
     uses = Counter(stem.values())
     shared = {labels[name] for name in stem if uses[stem[name]] > 1}
-    lettered = tuple(end for end in labels.values() if end and not end.isdigit())
-    for name, end in labels.items():
-        lone_number = end is not None and end.isdigit() and end not in shared
-        lower = str(name).lower()
-        if lone_number or (
-            end is None and (lower.startswith(tuple(uses)) or lower.endswith(lettered))
-        ):
+    lettered = tuple(end for end in labels.values() if not end.isdigit())
+    for name in names:
+        if name in labels:
+            unclear = labels[name].isdigit() and labels[name] not in shared
+        else:
+            unclear = plain[name].startswith(tuple(uses)) or plain[name].endswith(lettered)
+        if unclear:
             raise InputError(
                 f"It is unclear whether the ending of {name!r} is a wave. "
                 "List the waves' endings, earliest first, with waves=."
@@ -154,51 +257,21 @@ def _in_order(labels: pd.Series, given: Sequence | None) -> list[Any]:
     """The waves, earliest first. Alphabetical order would put time out of joint, so never guess."""
     found = list(labels.unique())
     if given is not None:
-        place = {str(wave).lower(): at for at, wave in enumerate(given)}
-        place_of = {
-            wave: place.get(f"{wave:g}" if isinstance(wave, float) else str(wave).lower())
-            for wave in found
-        }
-        if unlisted := [wave for wave in found if place_of[wave] is None]:
+        listed = [_text(wave).lower() for wave in given]
+        if unlisted := [wave for wave in found if _text(wave).lower() not in listed]:
             raise InputError(f"waves= does not list the wave {checks.some(unlisted)}. Add it.")
-        return sorted(found, key=lambda wave: place_of[wave] or 0)
+        return sorted(found, key=lambda wave: listed.index(_text(wave).lower()))
     if labels.dtype == "category" and labels.cat.ordered:
         return [wave for wave in labels.cat.categories if wave in found]
-    starts = [wave for wave in found if str(wave).lower() in _STARTS]
-    later = [wave for wave in found if wave not in starts]
-    matches = {wave: match for wave in later if (match := _NUMBERED.fullmatch(str(wave).lower()))}
-    wordings = {(match[1].strip(" _"), match[3].strip(" _s")) for match in matches.values()}
-    numbers = {wave: float(match[2]) for wave, match in matches.items()}
-    if len(starts) <= 1 and len(wordings) == 1 and len(set(numbers.values())) == len(later):
-        return starts + sorted(later, key=numbers.__getitem__)
-    if len(starts) <= 1 and len(later) <= 1:
-        return starts + later
-    raise InputError(
-        f"The order of the waves {checks.some(found, 8)} in {labels.name!r} is unclear. "
-        "List them, earliest first, with waves=."
-    )
-
-
-def split_names(tiers: Sequence[Sequence[str]]) -> dict[str, dict[str, str]]:
-    """Each tier's label, and the concept that each of its columns measures, for display.
-
-    The label is the ending that most of the tier's names share, or else the tier's number.
-    """
-    split: dict[str, dict[str, str]] = {}
-    for number, tier in enumerate(tiers):
-        parts = {name: re.fullmatch(r"(.+)[_. ]([^_. ]+)", str(name)) for name in tier}
-        ending, count = (
-            Counter(part[2] for part in parts.values() if part).most_common(1)[0]
-            if any(parts.values())
-            else ("", 0)
+    when = {wave: _when(_text(wave)) for wave in found}
+    places = {wave: place for wave, (_, place) in when.items() if place is not None}
+    scales = {scale for scale, place in when.values() if place != 0}
+    unplaced = [wave for wave in found if wave not in places]
+    # One wave of an unknown name can only follow the baseline.
+    after_baseline = len(unplaced) == 1 and not any(places.values())
+    if len(scales) > 1 or len(set(places.values())) < len(places) or (unplaced and not after_baseline):
+        raise InputError(
+            f"The order of the waves {checks.some(found, 8)} in {labels.name!r} is unclear. "
+            "List them, earliest first, with waves=."
         )
-        shared = (count > 1 or 2 * count >= len(tier) > 0) and ending not in split
-        concepts = {
-            name: part[1] if shared and part and part[2] == ending else str(name)
-            for name, part in parts.items()
-        }
-        distinct = len(set(concepts.values())) == len(concepts)
-        split[ending if shared else f"tier {number}"] = (
-            concepts if distinct else {name: str(name) for name in tier}
-        )
-    return split
+    return sorted(places, key=places.__getitem__) + unplaced

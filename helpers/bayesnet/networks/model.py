@@ -25,6 +25,7 @@ from helpers.bayesnet.data.redundancy import check_no_exact_function
 from helpers.bayesnet.networks.converting import Network, to_networkx, to_pgmpy
 from helpers.bayesnet.networks.discrete import Completions, DiscreteRows, lay_out_tables
 from helpers.bayesnet.networks.gaussian import GaussianRows, Moments
+from helpers.bayesnet.recommended.draws import draw_tables
 from helpers.errors import InputError
 from helpers.repeat import Seed, generator
 
@@ -127,28 +128,27 @@ class NetworkModel(BaseEstimator, ABC):
     def impute(
         self, survey: pd.DataFrame, n_draws: int | None = None, random_state: Seed = 0
     ) -> Any:
-        """Fill the gaps from the fitted network. Observed cells stay as they are.
+        """Fill the gaps. Observed cells stay as they are.
 
         Parameters
         ----------
         survey
             Rows with the model's columns.
         n_draws
-            None gives one table of best guesses: conditional means, and most probable levels.
+            None gives the network's best guesses: conditional means, and most probable levels.
             It has too little spread to be analysed as data. A number gives a list of that many
-            tables for multiple imputation, each drawn with its own plausible parameters.
+            tables for :func:`pool`. They come from regressions with every arc, refitted for each
+            table, and each gap gets an answer that somebody in ``survey`` gave.
         random_state
             The seed of the draws.
         """
+        check_is_fitted(self)
+        layout = self._network.layout
+        if n_draws is not None:
+            roots = [name for name, root in self.graph_.nodes(data="root") if root]
+            return draw_tables(survey, layout, roots, n_draws, random_state)
         rows, restore = self._rows(survey)
-        network = self._network
-        if n_draws is None:
-            return network.layout.decode(rows.best_guess(network)[restore], survey)
-        checks.require_whole("n_draws", n_draws, 1)
-        checks.require_size("imputed cells", n_draws * survey.size, 5 * checking.MAX_CELLS)
-        rng = generator(random_state)
-        draws = (rows.draw(network.plausible(self._n_observed, rng), rng) for _ in range(n_draws))
-        return [network.layout.decode(draw[restore], survey) for draw in draws]
+        return layout.decode(rows.best_guess(self._network)[restore], survey)
 
     def to_pgmpy(self) -> Any:
         """The network as pgmpy's ``DiscreteBayesianNetwork`` or ``LinearGaussianBayesianNetwork``.

@@ -2,7 +2,7 @@
 
 from matplotlib.axes import Axes as Axes
 
-from helpers.bayesnet.plots.effects import effect_intervals
+from helpers.bayesnet.plots.effects import effect_intervals, tipping_curve
 from helpers.bayesnet.plots.gaps import missing_cells
 from helpers.bayesnet.plots.networks import network, network_comparison
 from helpers.bayesnet.plots.validation import arc_strengths, fold_scores
@@ -14,4 +14,5 @@ __all__ = [
     "missing_cells",
     "network",
     "network_comparison",
+    "tipping_curve",
 ]

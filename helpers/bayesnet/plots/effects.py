@@ -2,16 +2,38 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
 from helpers import checks, figures
 from helpers.bayesnet.plots.legends import legend_below, line_keys
+from helpers.bayesnet.recommended.effects import TippingPoint
 from helpers.errors import InputError
 
 
 def effect_intervals(effects: Mapping[str, pd.DataFrame], *, ax: Axes | None = None) -> Axes:
-    """Estimates with intervals: a row for each named table of :func:`treatment_effect`."""
+    """Draw estimates with their intervals, in a row for each named table.
+
+    Parameters
+    ----------
+    effects
+        Tables from :func:`~helpers.bayesnet.treatment_effect`, by the name of their row.
+    ax
+        Where to draw. None makes a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from helpers import bayesnet
+    >>> study = bayesnet.synthetic.make_study(300, text_arm=True, random_state=0)
+    >>> model = bayesnet.StructuralEM(study.tiers, roots=["arm"])
+    >>> effect = bayesnet.treatment_effect(model, study.survey, "arm", "minutes_T1")
+    >>> ax = bayesnet.plots.effect_intervals({"minutes": effect})
+    """
     if not isinstance(effects, Mapping) or not effects:
         raise InputError('effects must be a dict of tables by outcome: {"mood": table}.')
     ax = figures.axes(ax, figsize=(7.5, 1.8 + 0.5 * len(effects)))
@@ -28,6 +50,48 @@ def effect_intervals(effects: Mapping[str, pd.DataFrame], *, ax: Axes | None = N
     ax.set_yticks(range(len(effects)), map(figures.literal, effects))
     ax.set(
         ylim=(len(effects) - 0.5, -0.5), xlabel="Difference between arms, in the outcome's units"
+    )
+    legend_below(ax, line_keys(keys))
+    return ax
+
+
+def tipping_curve(tipping: TippingPoint, *, ax: Axes | None = None) -> Axes:
+    """Draw each arm's effect and interval by shift, with a dot where the finding goes.
+
+    Parameters
+    ----------
+    tipping
+        From :func:`~helpers.bayesnet.tipping_point`.
+    ax
+        Where to draw. None makes a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from helpers import bayesnet
+    >>> study = bayesnet.synthetic.make_study(300, text_arm=True, random_state=0)
+    >>> model = bayesnet.StructuralEM(study.tiers, roots=["arm"])
+    >>> tipping = bayesnet.tipping_point(model, study.survey, "arm", "intention_T1")
+    >>> ax = bayesnet.plots.tipping_curve(tipping)
+    """
+    if not isinstance(tipping, TippingPoint):
+        raise InputError("tipping must be the result of bayesnet.tipping_point.")
+    ax, keys = figures.axes(ax, figsize=(7.5, 4.2)), {}
+    for number, (arm, tip) in enumerate(tipping.shift.items()):
+        table = tipping.effects.xs(arm)
+        colour = figures.PALETTE[2 * number % len(figures.PALETTE)]
+        keys[f"{arm} against {table['reference'].iloc[0]}"] = colour
+        ax.fill_between(table.index, table["lower"], table["upper"], color=colour, alpha=0.2, lw=0)
+        ax.plot(table.index, table["estimate"], color=colour)
+        if np.isfinite(tip):
+            ax.plot(tip, 0, "o", color=colour, zorder=3)
+    ax.axhline(0, color=figures.BASELINE)
+    ax.set(
+        xlabel="Shift of the missing outcomes outside the reference arm, in the outcome's units",
+        ylabel="Effect, with its interval",
     )
     legend_below(ax, line_keys(keys))
     return ax
