@@ -1,6 +1,9 @@
 """Three real trials with published analyses: one with drop-out, a mediator, and whole schools."""
 
+import warnings
+
 import pandas as pd
+import rdata
 
 from helpers.bayesnet.data.waves import to_wide
 from helpers.datasets.sources import fetch
@@ -98,7 +101,7 @@ def load_tvsfp() -> pd.DataFrame:
 
 
 def _read(file: str) -> pd.DataFrame:
-    import rdata
-
-    (table,) = rdata.read_rda(fetch(file), default_encoding="ascii").values()
+    path = fetch(file)
+    with warnings.catch_warnings(action="ignore"):  # rdata warns that it reads a tibble as a table
+        (table,) = rdata.read_rda(path, default_encoding="ascii").values()
     return table.reset_index(drop=True)

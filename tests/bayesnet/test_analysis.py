@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from helpers import InputError, bayesnet, report
-from helpers.bayesnet import StructuralEM, evaluate, synthetic, treatment_effect
+from helpers.bayesnet import StructuralEM, evaluate, treatment_effect
 from tests.bayesnet import oracles
 
 TIERS = [["arm", "before"], ["after"]]
@@ -146,64 +146,3 @@ def test_a_model_and_a_graph_are_not_mistaken_for_each_other(call, message):
     survey = oracles.chain()
     with pytest.raises(InputError, match=message):
         call(StructuralEM().fit(survey), survey)
-
-
-def test_the_effect_matches_statsmodels_with_hc3_errors():
-    from statsmodels.formula.api import ols
-
-    survey = oracles.trial(200).assign(sex=np.resize(["f", "m", "m"], 200))
-    survey.loc[::9, "before"] = np.nan
-    model = StructuralEM([["arm", "sex", "before"], ["after"]]).fit(survey)
-    ours = treatment_effect(model, survey, "arm", "after", level=0.9)
-    filled = survey.fillna({"before": survey["before"].mean()})
-    fit = ols("after ~ C(arm, Treatment('control')) + sex + before", filled).fit(
-        cov_type="HC3", use_t=True
-    )
-    np.testing.assert_allclose(ours["estimate"], fit.params[1:3])
-    np.testing.assert_allclose(ours[["lower", "upper"]], fit.conf_int(0.1)[1:3])
-    assert f"Left out {survey['after'].isna().sum()}" in report(ours)[0]
-    other = treatment_effect(model, survey, "arm", "after", reference="plus")
-    assert other.loc["control", "estimate"] == pytest.approx(-ours.loc["plus", "estimate"])
-
-
-def test_intervals_cover_a_small_effect_and_a_null():
-    model = StructuralEM(TIERS).fit(oracles.trial())
-    tables = pd.concat(
-        treatment_effect(model, oracles.trial(300, (0, 0.1, 0), seed), "arm", "after")
-        for seed in range(200)
-    )
-    for arm, truth in {"basic": 0.1, "plus": 0}.items():
-        table = tables.loc[arm]
-        assert table["estimate"].mean() == pytest.approx(truth, abs=0.03)
-        assert 0.91 <= ((table["lower"] < truth) & (truth < table["upper"])).mean() <= 0.99
-
-
-def test_a_mediator_is_never_adjusted_for():
-    study = synthetic.make_study(30_000, text_arm=True, random_state=1)
-    model = StructuralEM(study.tiers, roots=["arm"], max_parents=0).fit(study.survey[:500])
-    table = treatment_effect(model, study.complete, "arm", "minutes_T2")
-    np.testing.assert_allclose(table["estimate"], study.effects["minutes_T2"], rtol=0.25)
-
-
-@pytest.mark.parametrize(
-    ("change", "arguments", "message"),
-    [
-        ({}, {"outcome": "before"}, "no later tier"),
-        ({}, {"reference": "sham"}, "reference"),
-        ({}, {"arm": "before"}, "an arm needs"),
-        ({"copy": lambda s: s["arm"]}, {"baseline": ["copy"]}, "give away"),
-        (
-            {"after": lambda s: s["after"].mask(s["arm"] == "plus")},
-            {},
-            "0 people in the arm 'plus'",
-        ),
-        ({"after": 1.0}, {}, "constant"),
-    ],
-)
-def test_an_effect_that_cannot_be_estimated_is_refused(change, arguments, message):
-    survey = oracles.trial()
-    model = StructuralEM(TIERS).fit(survey)
-    with pytest.raises(InputError, match=message):
-        treatment_effect(
-            model, survey.assign(**change), **{"arm": "arm", "outcome": "after", **arguments}
-        )

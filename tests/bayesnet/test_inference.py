@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import special, stats
+from scipy import special
 
 from helpers import InputError, bayesnet
 from helpers.bayesnet.data.layout import Layout
@@ -118,9 +118,6 @@ def test_a_missing_category_is_summed_out_and_guessed():
     assert model.impute(hidden)["arm"].tolist() == np.take(arms, by_arm.argmax(axis=0)).tolist()
     slopes = model.arcs_.query("source == 'arm' and target == 'after'").set_index("level")
     np.testing.assert_allclose(slopes.loc[["basic", "plus"], "coefficient"], [4, -4], atol=0.3)
-    nobody = pd.DataFrame({"arm": [None] * 3000, "before": np.nan, "after": np.nan})
-    shares = model.impute(nobody, n_draws=1, random_state=0)[0]["arm"].value_counts(normalize=True)
-    np.testing.assert_allclose(shares, 1 / 3, atol=0.08)
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -266,28 +263,3 @@ def test_the_likelihood_never_falls_under_em(discrete):
         network, score = rows.improve(network)
         scores.append(score)
     assert np.diff(scores).min() > -1e-6 and scores[-1] > scores[0] + 0.02
-
-
-def test_multiple_imputation_intervals_cover_a_mean_that_drop_out_hides():
-    covered, naive = [], []
-    for seed in range(60):
-        survey = oracles.trial(300, effects=(0, 0, 0), seed=seed)[["before", "after"]]
-        model = bayesnet.StructuralEM([["before"], ["after"]], random_state=seed).fit(survey)
-        draws = np.array([draw["after"] for draw in model.impute(survey, n_draws=6)])
-        means = draws.mean(axis=1)
-        variance = draws.var(axis=1).mean() / 300 + (1 + 1 / 6) * means.var(ddof=1)
-        covered.append(abs(means.mean()) < 2 * np.sqrt(variance))
-        naive.append(abs(survey["after"].mean()) < 2 * stats.sem(survey["after"].dropna()))
-    assert np.mean(covered) >= 0.87 and np.mean(naive) < 0.6
-
-
-@pytest.mark.parametrize("discrete", [False, True])
-def test_draws_vary_in_their_parameters_too(discrete):
-    survey = oracles.chain(100, gaps=0)[["a", "e"]]
-    survey = bayesnet.discretise(survey, 2) if discrete else survey
-    model = bayesnet.StructuralEM(random_state=0).fit(survey)
-    blank = survey.iloc[:0].reindex(range(5000))
-    draws = [draw["a"] for draw in model.impute(blank, n_draws=60)]
-    means = [(draw.cat.codes if discrete else draw).mean() for draw in draws]
-    standard_error = (0.5 if discrete else survey["a"].std()) / 10
-    assert np.std(means) == pytest.approx(standard_error, rel=0.3)

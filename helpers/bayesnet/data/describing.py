@@ -98,5 +98,7 @@ def _groups(survey: pd.DataFrame, tiers: Tiers, arm: str | None) -> dict[object,
     groups = {}
     if arm is not None:
         checks.require_columns(survey, [arm], "survey")
-        groups = {name: survey[arm].isin([name]).to_numpy() for name in observed_levels(survey[arm])}
+        groups = {
+            name: survey[arm].isin([name]).to_numpy() for name in observed_levels(survey[arm])
+        }
     return groups | {"all arms" if groups else "all": np.ones(len(survey), dtype=bool)}

@@ -156,7 +156,9 @@ def _measure(column: pd.Series) -> np.ndarray:
         return checks.numbers(column, "survey").to_numpy()
     levels = observed_levels(column)
     plain = set(levels) == {0, 1} or [str(level).lower() for level in levels] == ["no", "yes"]
-    if len(levels) > 1 and not (plain or (len(levels) == 2 and getattr(column.dtype, "ordered", 0))):
+    if len(levels) > 1 and not (
+        plain or (len(levels) == 2 and getattr(column.dtype, "ordered", 0))
+    ):
         raise InputError(
             f"survey, column {column.name!r}: {checks.some(levels)} are neither numbers nor yes "
             "and no. Code them as numbers, with 1 for the event and 0 for none."

@@ -179,7 +179,9 @@ def split_names(tiers: Sequence[Sequence[str]]) -> dict[str, dict[str, str]]:
         # A later tier may have an ending that was listed with waves=.
         guessed = {name: _CHECKBOX.sub("", str(name)).rpartition("_") for name in tier}
         ends = {name: known.get(name, stem and end) for name, (stem, _, end) in guessed.items()}
-        ending, count = max(Counter(filter(None, ends.values())).items(), key=lambda item: item[1], default=("", 0))
+        ending, count = max(
+            Counter(filter(None, ends.values())).items(), key=lambda item: item[1], default=("", 0)
+        )
         sure = ending in known.values() or count > 1 or 2 * count >= len(tier) > 0
         label = ending if sure and ending not in split else f"tier {number}"
         concepts = {name: re.sub(rf"[_. ]{re.escape(label)}$", "", str(name)) for name in tier}
@@ -223,15 +225,21 @@ def _numbered_ending(name: object, gap: str = "", decimals: str = "") -> str | N
 def _endings(names: list) -> dict:
     """The wave in which each name ends, for those that end in one."""
     # In item_1.2 the point only parts a name from its wave; beside mood_1, mood_1.5 is a wave.
-    decimals = r"(?:\.\d+)?" * any(re.search(r"[_ ]\d+\D*$", str(n)) and "." not in str(n) for n in names)
+    decimals = r"(?:\.\d+)?" * any(
+        re.search(r"[_ ]\d+\D*$", str(n)) and "." not in str(n) for n in names
+    )
     short = {name: end for name in names if (end := _numbered_ending(name, "", decimals))}
     long = {name: _numbered_ending(name, "[_ ]?", decimals) or "" for name in short}
     # In steps_day_1 the word may belong to the concept. It is the wave's if all the names have it,
     # or if one concept goes with several, as in mood_week_6 and mood_month_3.
-    words = {(str(name).removesuffix(end), re.split(r"[\d_ ]", end)[0]) for name, end in long.items()}
+    words = {
+        (str(name).removesuffix(end), re.split(r"[\d_ ]", end)[0]) for name, end in long.items()
+    }
     concepts, spellings = ({pair[side] for pair in words} for side in (0, 1))
     worded = len(spellings) == 1 or len(concepts) < len(words)
-    return (long if worded else short) | _listed_endings([n for n in names if n not in short], _STAGES)
+    return (long if worded else short) | _listed_endings(
+        [n for n in names if n not in short], _STAGES
+    )
 
 
 def _require_clear(names: list, labels: dict) -> None:
@@ -269,7 +277,11 @@ def _in_order(labels: pd.Series, given: Sequence | None) -> list[Any]:
     unplaced = [wave for wave in found if wave not in places]
     # One wave of an unknown name can only follow the baseline.
     after_baseline = len(unplaced) == 1 and not any(places.values())
-    if len(scales) > 1 or len(set(places.values())) < len(places) or (unplaced and not after_baseline):
+    if (
+        len(scales) > 1
+        or len(set(places.values())) < len(places)
+        or (unplaced and not after_baseline)
+    ):
         raise InputError(
             f"The order of the waves {checks.some(found, 8)} in {labels.name!r} is unclear. "
             "List them, earliest first, with waves=."

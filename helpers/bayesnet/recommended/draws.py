@@ -102,7 +102,9 @@ def _match(
     # Jitter breaks ties, as between all the people of one arm, afresh for every gap.
     offered, wanted = (predicted[rows] + rng.normal(0, 1e-6, len(rows)) for rows in (donors, gaps))
     order = np.argsort(offered)
-    place = np.searchsorted(offered[order], wanted) - N_DONORS // 2 - rng.integers(2, size=len(gaps))
+    place = (
+        np.searchsorted(offered[order], wanted) - N_DONORS // 2 - rng.integers(2, size=len(gaps))
+    )
     first = np.clip(place, 0, len(donors) - N_DONORS)
     return donors[order[first + rng.integers(N_DONORS, size=len(gaps))]]
 

@@ -218,7 +218,10 @@ class _Effect:
         self.report = trial.report + assumed
 
     def at(self, shift: float, level: float) -> pd.DataFrame:
-        estimate, variance = self.estimate + shift * self.per_shift, np.polyval(self.variance, shift)
+        estimate, variance = (
+            self.estimate + shift * self.per_shift,
+            np.polyval(self.variance, shift),
+        )
         table = intervals(self.trial.arms, estimate, np.sqrt(variance), self.trial.df, level)
         return table.assign(people=self.people, reference=self.trial.reference)
 

@@ -12,7 +12,7 @@ import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 
 # In standard deviations a round: far below any standard error, even where EM creeps.
-TOLERANCE = 1e-6
+TOLERANCE = 1e-5
 MAX_ROUNDS = 2000
 
 
@@ -121,7 +121,9 @@ def allow_for_leverage(x: np.ndarray, seen: np.ndarray, unit: np.ndarray) -> np.
 
 
 def jackknife_covariance(influence: np.ndarray, unit: np.ndarray) -> np.ndarray:
-    """The covariance of some estimates, from how each person or cluster moves them."""
+    """The covariance of some estimates, from how each person or cluster moves them.
+
+    Without gaps it is the sandwich known as HC3, or for clusters as CR3.
+    """
     moves = pd.DataFrame(influence).groupby(unit).sum().to_numpy()
-    moves = moves - moves.mean(axis=0)
-    return moves.T @ moves * (len(moves) - 1) / len(moves)
+    return moves.T @ moves

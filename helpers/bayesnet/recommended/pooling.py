@@ -79,5 +79,7 @@ def _as_table(result: Any) -> pd.DataFrame:
             "The analysis must return a fitted statsmodels model, or a DataFrame with the columns "
             "estimate and standard_error."
         )
-    table = result[["estimate", "standard_error"]].assign(df=np.minimum(result.get("df", large), large))
+    table = result[["estimate", "standard_error"]].assign(
+        df=np.minimum(result.get("df", large), large)
+    )
     return checks.numbers(table, "The analysis's result", missing_ok=False, codes=False)
