@@ -116,7 +116,7 @@ def tiers_from_waves(survey: pd.DataFrame, waves: Sequence | None = None) -> lis
 
     Columns of no wave (arm, age) make the first tier. The first wave joins them only if it is
     plainly the baseline: numbered 0 or 1, or called baseline, screening, intake, start, before or
-    pre. Otherwise (visit 4, 6 weeks) it has a tier of its own, so that no effect is adjusted for it.
+    pre. Otherwise (visit 4, 6 weeks) it has a tier of its own, and no effect is adjusted for it.
 
     Parameters
     ----------
@@ -228,7 +228,10 @@ def _endings(names: list) -> dict:
     decimals = r"(?:\.\d+)?" * any(
         re.search(r"[_ ]\d+\D*$", str(n)) and "." not in str(n) for n in names
     )
-    short = {name: end for name in names if (end := _numbered_ending(name, "", decimals))}
+    stages = _listed_endings(names, _STAGES)
+    short = {
+        n: end for n in names if n not in stages and (end := _numbered_ending(n, "", decimals))
+    }
     long = {name: _numbered_ending(name, "[_ ]?", decimals) or "" for name in short}
     # In steps_day_1 the word may belong to the concept. It is the wave's if all the names have it,
     # or if one concept goes with several, as in mood_week_6 and mood_month_3.
@@ -237,9 +240,7 @@ def _endings(names: list) -> dict:
     }
     concepts, spellings = ({pair[side] for pair in words} for side in (0, 1))
     worded = len(spellings) == 1 or len(concepts) < len(words)
-    return (long if worded else short) | _listed_endings(
-        [n for n in names if n not in short], _STAGES
-    )
+    return (long if worded else short) | stages
 
 
 def _require_clear(names: list, labels: dict) -> None:

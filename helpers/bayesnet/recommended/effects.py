@@ -21,7 +21,7 @@ from helpers.errors import InputError
 from helpers.reports import attach_report
 
 ASSUMPTIONS = {
-    "like stayers": "Those who left are taken to be like those who stayed and had the same answers.",
+    "like stayers": "Those who left are taken to be like stayers who had given the same answers.",
     "like reference": "The {:,} who left the other arms for good are taken to lose their effect.",
 }
 
