@@ -99,8 +99,6 @@ def test_what_is_no_number_is_named(column, cell):
         ["3 Apr 2020 14:30", "April 15, 2020"],
         ["2020/04/03 14:30:00", "20200415"],
         ["2020-04-03T14:30+02:00", "2020-04-15T00:00+02:00"],
-        ["1585924200", "1586908800"],
-        ["1585924200000", "1586908800000"],
         ["43924.6041666667", "43936"],
     ],
 )
@@ -178,16 +176,16 @@ def test_spss_and_stata_missing_values_and_labels(tmp_path):
     )
     for name in ("a.sav", "a.dta"):
         table = open_table(tmp_path / name, [["item"]])
-        np.testing.assert_array_equal(table.values("item"), [1, 3, 5, np.nan])
+        np.testing.assert_array_equal(table.numbers("item"), [1, 3, 5, np.nan])
         assert table.text("arm").tolist() == ["control", "plus"] * 2
 
 
 def test_many_columns_of_ids_keep_their_own_labels(tmp_path):
     frame = pd.DataFrame({"first": [1.0, 2], "second": [1.0, np.nan], "third": [2.0, 1]})
-    labels = {"first": {1: "a", 2: "b"}, "second": {1: "c"}}
+    labels = {"first": {1: "a", 2: "b"}, "second": {1: "c"}, "third": {1: "d", 2: "b"}}
     pyreadstat.write_sav(frame, str(tmp_path / "a.sav"), variable_value_labels=labels)
     ids = open_table(tmp_path / "a.sav", [["first"]]).id_columns(frame.columns)
-    assert ids.fillna("").to_numpy().tolist() == [["a", "c", "2"], ["b", "", "1"]]
+    assert ids.fillna("").to_numpy().tolist() == [["a", "c", "b"], ["b", "", "d"]]
 
 
 @pytest.mark.parametrize(
@@ -290,7 +288,7 @@ def test_many_columns_at_once_keep_their_own_codes_kinds_and_errors(tmp_path):
 
 def test_an_accent_is_one_letter_however_it_was_composed(column):
     table = column("caf\u00e9", "cafe\u0301")
-    assert {*table.ids("x"), *table.text("x"), *table.values("x")} == {"caf\u00e9"}
+    assert {*table.ids("x"), *table.text("x"), *table.value_columns(["x"])["x"]} == {"caf\u00e9"}
 
 
 def test_where_picks_rows_by_value_or_by_label(tmp_path):

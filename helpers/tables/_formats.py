@@ -5,7 +5,6 @@ import io
 import re
 import warnings
 import zipfile
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -16,7 +15,7 @@ from pandas.io.common import get_handle
 
 from helpers.checks import require_size
 from helpers.errors import InputError
-from helpers.tables._spellings import cell_text
+from helpers.tables._text import cell_text
 
 type Source = str | Path | pd.DataFrame
 
@@ -85,11 +84,6 @@ def read_sheets(source: Source, encoding: str | None) -> list[Sheet]:
         ) from error
 
 
-def stacked(cells: pd.DataFrame, positions: Iterable[int]) -> pd.Series:
-    """Columns end to end, since each call on a column has a fixed cost."""
-    return pd.concat([cells[at] for at in positions], ignore_index=True)
-
-
 def _read_text(path: Path, encoding: str | None) -> list[Sheet]:
     import pyarrow as pa
     from bs4 import UnicodeDammit
@@ -98,20 +92,25 @@ def _read_text(path: Path, encoding: str | None) -> list[Sheet]:
     with get_handle(path, "rb", compression="infer", is_text=False) as opened:
         content = opened.handle.read(MAX_BYTES + 1)
     require_size(f"unpacked bytes in {path.name}", len(content), MAX_BYTES)
-    encodings = [encoding] if encoding else ["utf-8", "windows-1252"]
-    decoded = UnicodeDammit(content, user_encodings=encodings).unicode_markup or ""
+    decoded = (
+        content.decode(encoding).removeprefix("\ufeff")
+        if encoding
+        else UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    )
     if "\0" in decoded:
         raise ValueError("it holds bytes that are not text; if it is UTF-16, pass encoding=")
-    text = io.TextIOWrapper(io.BytesIO(decoded.encode()), encoding="utf-8")  # any line ending
-    top = list(islice(text, HEADER_DEPTH))
     if not decoded or decoded.isspace():
         raise InputError(f"{path.name} is empty.")
-    text.seek(0)
-    sample = "".join(text.readlines(10_000)[:40])  # whole lines, so that no quote is cut
-    dialect = Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
-    separator = (dialect and dialect.delimiter) or ","
+    text = io.TextIOWrapper(io.BytesIO(decoded.encode()), encoding="utf-8")  # any line ending
+    top = list(islice(text, HEADER_DEPTH))
+    # Whole lines, so that no quote is cut; but few of them, and no comments.
+    sample = io.StringIO("".join([line for line in top if line[0] not in "#%"][:40] or top))
+    dialect = Detector().detect("".join(sample.readlines(10_000)), delimiters=list(",;\t|"))
+    separator = dialect.delimiter or " " if dialect else ","
+    csv.field_size_limit(MAX_BYTES)
     width = max(map(len, csv.reader(top, delimiter=separator, skipinitialspace=True)))
-    require_size(f"cells in {path.name}", width * decoded.count("\n"), MAX_CELLS)
+    n_lines = (decoded.count("\n") or decoded.count("\r")) + (decoded[-1] not in "\r\n")
+    require_size(f"cells in {path.name}", width * n_lines, MAX_CELLS)
     text.seek(0)
     cells = pd.read_csv(
         text,
@@ -122,8 +121,20 @@ def _read_text(path: Path, encoding: str | None) -> list[Sheet]:
         na_filter=False,
         skip_blank_lines=False,
         skipinitialspace=True,
-    )
-    return [Sheet(cells.astype(str), separator=separator)]
+    ).astype(str)
+    # A quote that opens by mistake swallows the rows under it, up to the next quote. Such a cell
+    # has a row's worth of separators to each line, whereas prose has a space after its commas.
+    for _, column in cells.items() if len(cells) < n_lines else ():
+        tall = column[column.str.contains("\n", regex=False)]
+        n_marks = tall.str.count(re.escape(separator)) - tall.str.count(", ") * (separator == ",")
+        swallows = n_marks >= (tall.str.count(r"\n.") - 1).clip(1) * (width - 1)
+        if swallows.any():
+            raise InputError(
+                f'{path.name}, row {swallows.idxmax() + 1}: a cell opens with a quote (") that '
+                "runs on over the rows under it. Remove or close that quote. If the cell is meant "
+                "to be so, load the file with pandas.read_csv and pass the DataFrame."
+            )
+    return [Sheet(cells, separator=separator)]
 
 
 def _read_workbook(path: Path, encoding: str | None) -> list[Sheet]:
@@ -149,7 +160,7 @@ def _read_labelled(path: Path, encoding: str | None) -> list[Sheet]:
         for kind, pattern in _DISPLAY_FORMATS.items()
     }
     cells, meta = read(str(path), encoding=encoding, **clocks)
-    return [Sheet(cells, header=list(cells.columns), value_labels=meta.variable_value_labels)]
+    return [Sheet(cells, header=[*cells], value_labels=meta.variable_value_labels)]
 
 
 def _read_parquet(path: Path, encoding: str | None) -> list[Sheet]:
@@ -199,10 +210,8 @@ def _from_frame(frame: pd.DataFrame, name: str | None = None) -> Sheet:
         header = [*(index.names[at] for at in levels), *header]
         frame = pd.DataFrame(frame).reset_index(levels, allow_duplicates=True)
     sheet = Sheet(pd.DataFrame(frame), name, [cell_text(cell) for cell in header])
-    for at in sheet.cells.columns[sheet.cells.dtypes == "object"]:  # a cell may hold a list
-        sheet.cells[at] = pd.Series(
-            [cell if pd.api.types.is_scalar(cell) else str(cell) for cell in sheet.cells[at]],
-            index=sheet.cells.index,
-            dtype=object,
-        )
+    # Text that is padded with zeros to one width, such as site 006, is a label and no amount.
+    for at, text in sheet.cells.select_dtypes(["str", "string"]).items():
+        if text.str.len().nunique() == 1 and text.str.fullmatch(r"0\d+").any():
+            sheet.cells[at] = text.astype("category")
     return sheet

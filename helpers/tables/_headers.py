@@ -1,19 +1,23 @@
 """Find the header: the row, on one sheet, that holds the columns we need."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from itertools import product
+from typing import NamedTuple
 
 from helpers.checks import some
 from helpers.errors import InputError
 from helpers.tables._formats import HEADER_DEPTH, Sheet
-from helpers.tables._spellings import cell_text
+from helpers.tables._text import row_texts
 
-Layout = Sequence[str] | Callable[[list[str]], bool]
+type Layout = Sequence[str] | Callable[[list[str]], bool]
+type Spellings = Mapping[str, Sequence[str]]  # our name -> what it may be called in the file
+
+_USUAL_DEPTH = 30  # nearly every header is this near the top, so look here first
 
 
-@dataclass
-class Header:
+class Header(NamedTuple):
     sheet: Sheet
     row: int  # 0 where the format keeps the names apart from the rows
     cells: list[str]
@@ -23,15 +27,16 @@ class Header:
 
 def name_key(name: object) -> str:
     """A column's name without its case, spaces, underscores and hyphens."""
-    return "".join(str(name).split()).replace("_", "").replace("-", "").casefold()
+    return re.sub(r"[\s_-]", "", str(name)).casefold()
 
 
 def find_header(
     file: str,
     sheets: list[Sheet],
     layouts: Sequence[Layout],
-    spellings: Mapping[str, Sequence[str]],
+    spellings: Spellings,
     mapped: Sequence[str],
+    unheaded: bool,
 ) -> Header:
     """Take the first layout that some row fits. Every ``mapped`` name must be in that row."""
     found = [h for sheet in sheets if (h := _search(sheet, layouts, spellings, mapped))]
@@ -40,17 +45,15 @@ def find_header(
             f"{file}: the sheets {some((h.sheet.name for h in found), 6)} all fit. "
             f"Choose one, as in sheet={found[0].sheet.name!r}."
         )
-    if found:
-        return found[0]
-    rows = [cells for sheet in sheets for _, cells in _candidates(sheet, 30)]
     wanted = next((list(layout) for layout in layouts if not callable(layout)), [])
-    wanted = list(dict.fromkeys([*wanted, *mapped]))
+    if header := found[0] if found else unheaded and not mapped and _supply(sheets[0], wanted):
+        return header
     nearest = max(
-        rows,
+        (cells for sheet in sheets for cells in _top(sheet, _USUAL_DEPTH).values()),
         key=lambda cells: (len(_locate(cells, spellings)), sum(map(bool, cells))),
         default=[],
     )
-    absent = [name for name in wanted if name not in _locate(nearest, spellings)]
+    absent = [n for n in dict.fromkeys([*wanted, *mapped]) if n not in _locate(nearest, spellings)]
     lacks = f"a column {some(spellings[name][0] for name in absent)}" if absent else "the columns"
     raise InputError(
         f"{file}: no row has {lacks} that this table needs. "
@@ -63,45 +66,59 @@ def end_of_section(header: Header) -> int | None:
     """The last row before another table starts: a blank row, a title, then another header."""
     if header.row <= 1:  # without a title of its own, this table is no section
         return None
-    rows = _candidates(header.sheet, header.row + HEADER_DEPTH)[header.row :]
-    for (number, blank), (_, title), (_, names) in zip(rows, rows[1:], rows[2:], strict=False):
+    rows = list(_top(header.sheet, header.row + HEADER_DEPTH).values())
+    for at in range(header.row, len(rows) - 2):
+        blank, title, names = rows[at : at + 3]
         is_header = sum(map(bool, names)) > 1 and not re.search(r"\d", "".join(names))
         if not any(blank) and sum(map(bool, title)) == 1 and is_header and names != header.cells:
-            return number - 1
+            return at
     return None
 
 
 def _search(
-    sheet: Sheet,
-    layouts: Sequence[Layout],
-    spellings: Mapping[str, Sequence[str]],
-    mapped: Sequence[str],
+    sheet: Sheet, layouts: Sequence[Layout], spellings: Spellings, mapped: Sequence[str]
 ) -> Header | None:
-    for depth in (30, HEADER_DEPTH):
-        rows = [(row, c, _locate(c, spellings)) for row, c in _candidates(sheet, depth)]
-        for number, layout in enumerate(layouts):
-            needed = [*mapped, *([] if callable(layout) else layout)]
-            for row, cells, positions in rows:
-                if all(name in positions for name in needed) and (
-                    not callable(layout) or (sum(map(bool, cells)) > 1 and layout(cells))
-                ):
-                    return Header(sheet, row, cells, number, positions)
+    for depth in (_USUAL_DEPTH, HEADER_DEPTH):
+        rows = [
+            (row, cells, _locate(cells, spellings)) for row, cells in _top(sheet, depth).items()
+        ]
+        for (number, layout), (row, cells, positions) in product(enumerate(layouts), rows):
+            if positions.keys() >= set(mapped) and (
+                sum(map(bool, cells)) > 1 and layout(cells)
+                if callable(layout)
+                else positions.keys() >= set(layout)
+            ):
+                return Header(sheet, row, cells, number, positions)
     return None
 
 
-def _candidates(sheet: Sheet, depth: int) -> list[tuple[int, list[str]]]:
-    if sheet.header is not None:
-        return [(0, [name.strip() for name in sheet.header])]
-    rows = sheet.cells.iloc[:depth].to_numpy(dtype=object)
-    return [(number, [cell_text(cell) for cell in row]) for number, row in enumerate(rows, 1)]
+def _supply(sheet: Sheet, names: list[str]) -> Header | None:
+    """A header for a file that has only comments and rows of ids, as an edge list does."""
+    rows = _top(sheet, HEADER_DEPTH)
+    row, first = next(
+        ((row, cells) for row, cells in rows.items() if any(cells) and cells[0][:1] not in "#%"),
+        (0, []),
+    )
+    # The first row holds ids, and not names of columns, if they are numbers or one comes again.
+    uses = Counter(cell for number, cells in rows.items() if number >= row for cell in cells)
+    ids = [cell for cell in first if cell]
+    if row and len(ids) == len(names) and any(id.isdigit() or uses[id] > 1 for id in ids):
+        cells = names + [""] * (len(first) - len(names))
+        return Header(sheet, row - 1, cells, 0, {name: [at] for at, name in enumerate(names)})
+    return None
 
 
-def _locate(cells: list[str], spellings: Mapping[str, Sequence[str]]) -> dict[str, list[int]]:
+def _top(sheet: Sheet, depth: int) -> dict[int, list[str]]:
+    """The rows that could be the header."""
+    return row_texts(sheet.cells[:depth]) if sheet.header is None else {0: sheet.header}
+
+
+def _locate(cells: list[str], spellings: Spellings) -> dict[str, list[int]]:
     where: dict[str, list[int]] = {}
     for position, cell in enumerate(cells):
         where.setdefault(name_key(cell), []).append(position)
-    positions = {}
-    for name, spelt in spellings.items():
-        if key := next((key for key in map(name_key, spelt) if key in where), None):
-            positions[name] = where.pop(key)
-    return positions
+    return {
+        name: where.pop(key)
+        for name, spelt in spellings.items()
+        if (key := next((key for key in map(name_key, spelt) if key in where), None))
+    }

@@ -1,5 +1,6 @@
 """The options that every reader takes."""
 
+import encodings
 from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict
 from zoneinfo import available_timezones
@@ -32,8 +33,8 @@ class ReadOptions(TypedDict, total=False):
     encoding : str
         The text's encoding, if it is not Unicode or Western European.
     timezone : str
-        Where the study's days begin, such as ``"Europe/London"``, for times with an offset
-        and for Unix times, which are otherwise read as UTC.
+        Where the study's days begin, such as ``"Europe/London"``, which Unix times,
+        times in UTC and times from several zones need.
     """
 
     where: Mapping[str, Any]
@@ -46,9 +47,14 @@ class ReadOptions(TypedDict, total=False):
 
 
 def check_options(options: ReadOptions) -> None:
-    for name in options:
-        checks.require_choice("A reader's option", name, ReadOptions.__annotations__)
+    for option in options:
+        checks.require_choice("A reader's option", option, ReadOptions.__annotations__)
     checks.require_choice("decimal", options.get("decimal"), [".", ",", None])
+    checks.require_choice("dayfirst", options.get("dayfirst"), [True, False, None])
+    if not isinstance(options.get("where") or {}, Mapping):
+        raise InputError('where= takes a column and its value, as in where={"Year": 2019}.')
+    if (name := options.get("encoding")) and not encodings.search_function(str(name).lower()):
+        raise InputError(f'encoding={name!r} does not exist. Name one like "cp1250" or "utf-16".')
     if (zone := options.get("timezone")) and zone not in available_timezones():
         raise InputError(f'{zone!r} is not a time zone. Name one like "Europe/London".')
 

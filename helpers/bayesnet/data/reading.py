@@ -1,129 +1,218 @@
 """A researcher's survey file, long or wide, as one row per person."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 import pandas as pd
 
 from helpers import checks
 from helpers.bayesnet.data.checking import MAX_LEVELS, MAX_VARIABLES
-from helpers.bayesnet.data.layout import CONTROL_NAMES, NOMINAL_NAMES
+from helpers.bayesnet.data.layout import CONTROL_NAMES
 from helpers.bayesnet.data.waves import to_wide
 from helpers.errors import InputError
-from helpers.tables import ReadOptions, Table, open_table
+from helpers.reports import report
+from helpers.tables import MISSING_WORDS, ReadOptions, Source, Table, as_text, open_table
+
+# REDCap's own columns and event names, in its raw export and in its export of labels.
+_REPEAT_FORM = ["redcap_repeat_instrument", "Repeat Instrument"]
+_REPEAT_NUMBER = ["redcap_repeat_instance", "Repeat Instance"]
+_EVENT_AND_ARM = r"^(?P<event>.+?)(?:_arm_(?=\d+$)| +\(Arm \d+: (?=.+\)$))(?P<arm>.+?)\)?$"
+_ROW_NAMES = "column 1"  # what a table calls the unheaded column that R and pandas write first
 
 
 def read_survey(
-    path: str | Path,
-    id: str = "id",
+    path: Source,
+    id: str | None = "id",
     wave: str | None = None,
     *,
     columns: Mapping[str, str] | None = None,
     variables: Sequence[str] | None = None,
     categories: Sequence[str] = (),
+    codes: Mapping[str, Any] | None = None,
     waves: Sequence | None = None,
     **options: Unpack[ReadOptions],
 ) -> pd.DataFrame:
-    """Read a survey as one row per person, indexed by id, with NaN where an answer is missing.
+    """Read a survey as one row per person.
+
+    Exports of Qualtrics and REDCap are read as they come. The rows of REDCap's repeating forms
+    are left out, and its events are parted into the wave and a column ``arm``.
 
     Parameters
     ----------
-    path
-        A CSV, TSV, Excel, SPSS, Stata or Parquet file.
-    id
-        The column that says who answered.
-    wave
+    path : path or DataFrame
+        A CSV, TSV, Excel, SPSS, Stata, R or Parquet file, or a table that you have loaded.
+    id : str or None
+        The column that says who answered. With None, each row is a person.
+    wave : str, optional
         For a file with one row per visit, the column that says when. See :func:`to_wide`.
-    columns
+    columns : dict, optional
         New names for the file's columns, as ``{"our name": "their name"}``.
-    variables
+    variables : list of str, optional
         The columns to read, if not all. For a long file, name them without a wave.
-    categories
+    categories : list of str
         Columns whose numbers are only labels, such as marital status. They take their SPSS or
-        Stata labels, as a labelled arm does unasked.
-    waves
+        Stata labels, as does any column with a label such as "control" or "placebo". A factor in
+        R, or a category in a DataFrame, is a category already.
+    codes : dict, optional
+        Scores for answers in words, such as ``{"Disagree": 1, "Agree": 2, "Don't know": None}``.
+        They apply to every column that uses one of the words, whatever its case, and another word
+        there is refused. To score chosen columns, give ``{"column": {"Disagree": 1, ...}}``.
+    waves : list, optional
         The waves, earliest first, where their labels do not show the order.
     **options
-        ``sheet``, ``missing``, ``decimal`` and ``encoding``, as for every reader.
+        ``where``, ``sheet``, ``missing`` and the rest of `helpers.tables.ReadOptions`.
+
+    Returns
+    -------
+    DataFrame
+        A column for each question at each wave, indexed by id, with NaN for a missing answer.
 
     Examples
     --------
-    >>> from helpers import datasets
-    >>> read_survey(datasets.example_path("4_determinants/survey_long.csv"), wave="wave").shape
-    (1976, 38)
+    >>> import pandas as pd
+    >>> from helpers import bayesnet
+    >>> long = pd.DataFrame({"id": ["a", "a", "b"], "wave": [0, 6, 0], "fit": ["no", "yes", "no"]})
+    >>> bayesnet.read_survey(long, wave="wave", codes={"no": 0, "yes": 1}).to_dict("list")
+    {'fit_0': [0.0, 0.0], 'fit_6': [1.0, nan]}
     """
-    for setting, names in {"variables": variables, "categories": categories}.items():
+    for setting, names in {
+        "variables": variables,
+        "categories": categories,
+        "waves": waves,
+    }.items():
         if isinstance(names, str):
-            raise InputError(f"{setting} must be a list of column names, such as [{names!r}].")
-    keys = [id] if wave is None else [id, wave]
-    named = list(dict.fromkeys([*(variables or ()), *(columns or ()), *categories]))
-    named = [name for name in named if name not in keys]
-    table = open_table(path, [[*keys, *named]], columns, **options)
-    wanted = named if variables is not None else [*named, *table.others]
+            raise InputError(f"{setting} must be a list, such as [{names!r}].")
+    if wave and not id:
+        raise InputError("wave= needs id=, the column that says whose visit each row is.")
+    keys = [key for key in (id, wave) if key]
+    named = dict.fromkeys([*(variables or ()), *(columns or ()), *categories])
+    needed = [*keys, *named]
+    table = open_table(path, [needed or any], columns, **options)
+    for form in set(_REPEAT_FORM) & set(table.others):
+        table.drop(table.text(form, MISSING_WORDS).notna(), "belong to a repeating form")
+    unasked = [_ROW_NAMES, *_REPEAT_FORM, *_REPEAT_NUMBER] if variables is None else table.others
+    if left_out := [name for name in table.others if name in unasked]:
+        table.note(f"Left out these columns, which variables= can name: {checks.some(left_out)}.")
+    wanted = [name for name in [*named, *table.others] if name not in [*keys, *left_out]]
     checks.require_size("columns", len(wanted), 4 * MAX_VARIABLES)
-    if variables is not None and table.others:
-        table.note(f"Left out, because not in variables=: {checks.some(table.others)}.")
-    people = table.ids(id)
-    answers = _answers(table, wanted, categories)
-    if wave is None:
-        if (again := people.duplicated()).any():
-            raise table.error(
-                id,
-                again.idxmax(),
-                f"{people[again.idxmax()]!r} appears again. If the file has one row per visit, "
-                "name the column of waves with wave=; otherwise keep one row.",
-            )
-        survey = answers.set_axis(pd.Index(people, name=id))
+    if not wanted:
+        raise table.error(None, None, "there is no column of answers besides the id.")
+    answers = _answers(table, wanted, categories, _scores(table, wanted, codes or {}))
+    if id or _ROW_NAMES in table:
+        people = table.ids(id or _ROW_NAMES).rename(id or "id")
     else:
-        long = pd.concat([people.rename(id), _waves(table, wave), answers], axis=1)
-        checks.require_unique(long, keys, table.source)
-        survey = to_wide(long, id, wave, waves)
-        for line in survey.attrs["report"]:
-            table.note(line)
+        people = pd.Series(range(1, len(answers) + 1), answers.index, name="id").astype(str)
+    if id and wave:
+        survey = _by_wave(table, pd.concat([people, answers], axis=1), id, wave, waves)
+    else:
+        table.refuse(
+            id,
+            again := people.duplicated(),
+            f"{people[again.idxmax()]!r} appears again. If the file has one row per visit, "
+            "name the column of waves with wave=; otherwise keep one row.",
+        )
+        survey = answers.set_axis(pd.Index(people))
     n_missing = int(survey.isna().to_numpy().sum())
     table.note(f"{len(survey):,} people, {survey.shape[1]} variables, {n_missing:,} missing cells.")
     return table.finish(survey)
 
 
-def _answers(table: Table, names: list[str], categories: Sequence[str]) -> pd.DataFrame:
-    if not names:
-        raise table.error(None, None, "there is no column of answers besides the id.")
-    labelled = [name for name in names if name in categories or _is_labelled_arm(table, name)]
-    answers = table.value_columns([name for name in names if name not in labelled])
-    scales = [name for name in answers if _is_fully_labelled(table, answers[name])]
-    if scales:
+def _answers(
+    table: Table, names: list[str], categories: Sequence[str], scores: dict[str, pd.Series]
+) -> pd.DataFrame:
+    """Each column as scores, as declared categories, or as the numbers or text that it holds."""
+    rest = [name for name in names if name not in scores]
+    nominal = {
+        name: _as_category(table, name)
+        for name in rest
+        if name in categories or table.dtype(name) == "category" or _has_a_control(table, name)
+    }
+    answers = table.value_columns([name for name in rest if name not in nominal])
+    if scales := [name for name in answers if _is_fully_labelled(table, answers[name])]:
         table.note(
             f"Labelled codes, read as amounts: {checks.some(scales)}. "
             "List any that are only labels in categories=."
         )
-    for name in labelled:
-        answers[name] = table.text(name).astype("category")
+    answers = pd.concat([answers, pd.DataFrame(nominal | scores)], axis=1)[names]
     for name in answers.select_dtypes(exclude="number"):
         labels = pd.Series(answers[name].dropna().unique()).astype(str)
-        twins = labels[
-            labels.str.normalize("NFKC").str.lower().str.rstrip(".").duplicated(keep=False)
-        ]
+        twins = labels[_plain(labels).duplicated(keep=False)]
         if len(labels) <= MAX_LEVELS and len(twins):
             problem = f"{checks.some(twins)} look like one label. Spell it one way."
-            raise table.error(name, (answers[name] == twins.iloc[-1]).idxmax(), problem)
-    return answers[names]
+            table.refuse(name, answers[name] == twins.iloc[-1], problem)
+    return answers
 
 
-def _is_labelled_arm(table: Table, name: str) -> bool:
-    labels = {str(label).lower() for label in table.value_labels(name).values()}
-    return bool(labels) and (name.lower() in NOMINAL_NAMES or not labels.isdisjoint(CONTROL_NAMES))
+def _scores(table: Table, names: list[str], codes: Mapping[str, Any]) -> dict[str, pd.Series]:
+    """The columns of words that ``codes`` turns into numbers."""
+    if not isinstance(codes, Mapping):
+        raise InputError('codes= gives each answer its score, as in codes={"No": 0, "Yes": 1}.')
+    by_column = all(isinstance(scale, Mapping) for scale in codes.values())
+    scores = {}
+    for name, scale in (codes if by_column else dict.fromkeys(names, codes)).items():
+        checks.require_choice("Each column in codes=", name, names)
+        score_of = checks.numbers(pd.Series(scale, dtype=object), "codes=", codes=False)
+        score_of = dict(zip(_plain(score_of.index.to_series()), score_of, strict=True))
+        # "N/A" is a gap, unless the codes give it a score.
+        words = table.text(name, [word for word in MISSING_WORDS if word not in score_of])
+        known = _plain(words).isin(score_of)
+        if by_column or known.any():
+            # Many scales put words only on their ends, and numbers in between.
+            scores[name] = _plain(words).map(score_of).where(known, pd.to_numeric(words, "coerce"))
+            unknown = words.notna() & ~known & scores[name].isna()
+            problem = f"{words[unknown.idxmax()]!r} is not in codes=. Give it a score, or None."
+            table.refuse(name, unknown, problem)
+    if scores:
+        table.note(f"Scored by codes=: {checks.some(scores, 8)}.")
+    elif codes:
+        raise table.error(None, None, f"no answer is one of codes=, {checks.some(codes)}.")
+    return scores
+
+
+def _plain(words: pd.Series) -> pd.Series:
+    """Words without the differences that typing makes."""
+    text = words.astype(str).str.normalize("NFKC").str.lower().str.replace("’", "'")
+    return text.str.replace(r"\s+", " ", regex=True).str.strip().str.rstrip(".")
+
+
+def _as_category(table: Table, name: str) -> pd.Series:
+    """The column's labels, in their order if a DataFrame or R declares one."""
+    labels, stored = table.text(name, MISSING_WORDS), table.dtype(name)
+    if getattr(stored, "ordered", False):
+        return labels.astype(pd.CategoricalDtype(as_text(pd.Series(stored.categories)), True))
+    return labels.astype("category")
+
+
+def _has_a_control(table: Table, name: str) -> bool:
+    return any(str(label).lower() in CONTROL_NAMES for label in table.value_labels(name).values())
 
 
 def _is_fully_labelled(table: Table, column: pd.Series) -> bool:
     codes = list(table.value_labels(column.name))
-    return len(codes) > 2 and column.dropna().isin(codes).all()
+    return len(codes) > 1 and column.dropna().isin(codes).all()
 
 
-def _waves(table: Table, wave: str) -> pd.Series:
-    """Labelled codes in SPSS and Stata files give both the waves' names and their order."""
-    labels, known = table.ids(wave).rename(wave), table.value_labels(wave)
-    in_order = list(dict.fromkeys(known[code] for code in sorted(known)))
-    if labels.isin(in_order).all():
-        return labels.astype(pd.CategoricalDtype(in_order, ordered=True))
-    return labels
+def _by_wave(
+    table: Table, long: pd.DataFrame, id: str, wave: str, waves: Sequence | None
+) -> pd.DataFrame:
+    """One row per person, with the waves in the order that the file or ``waves`` gives."""
+    long[wave] = labels = table.ids(wave)
+    parts = pd.Index(labels.unique()).to_series().str.extract(_EVENT_AND_ARM)
+    arm = labels.map(parts["arm"])
+    # Where people pass from one REDCap arm to the next, the arms are stages and not treatments.
+    if arm.notna().all() and arm.groupby(long[id]).nunique().max() == 1:
+        long[wave] = labels.map(parts["event"])
+        waves = waves and list(dict.fromkeys(parts["event"].get(name, name) for name in waves))
+        if arm.nunique() > 1:
+            long.insert(1, "redcap_arm" if "arm" in long else "arm", arm.astype("category"))
+    known, stored = table.value_labels(wave), table.dtype(wave)
+    order = (
+        stored.categories if getattr(stored, "ordered", False) else map(known.get, sorted(known))
+    )
+    if long[wave].isin(order := as_text(pd.Series(list(order))).unique()).all():
+        long[wave] = pd.Categorical(long[wave], order, ordered=True)
+    checks.require_unique(long, [id, wave], table.source)
+    survey = to_wide(long, id, wave, waves)
+    for line in report(survey):
+        table.note(line)
+    return survey

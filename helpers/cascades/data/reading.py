@@ -1,36 +1,70 @@
 """A researcher's files, as the tables that the models read."""
 
+import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Unpack
 
 import numpy as np
 import pandas as pd
 
 from helpers.cascades.data.checking import MAX_DAILY_STEPS, PLAUSIBLE
-from helpers.tables import Layout, ReadOptions, Table, looks_like_date, name_key, open_table
+from helpers.tables import (
+    MISSING_WORDS,
+    Layout,
+    ReadOptions,
+    Source,
+    Table,
+    looks_like_date,
+    name_key,
+    open_table,
+    split_ids,
+)
 
 _PERSON = ["id", "participant", "participant id", "user", "user id", "egoid"]
 _DATE = ["day", "ActivityDate", "ActivityDay", "datadate"]
+_MESSAGE_HEADINGS = {
+    "sender": ["from", "source"],
+    "receiver": ["to", "target", "recipient"],
+    "time": ["timestamp", "datetime", "sent", "epochtime", "date"],
+    "owner": ["egoid"],
+    "other": ["alterid"],
+    "outgoing": [],
+}
+_STEP_HEADINGS = {
+    "person": _PERSON,
+    "date": [*_DATE, "ActivityHour", "ActivityMinute", "datetime", "timestamp", "time"],
+    "hour": ["time"],
+    "steps": ["TotalSteps", "StepTotal", "step count"],
+    "sedentary": ["SedentaryMinutes", "Minutes Sedentary"],
+}
 _OUTGOING = {"1": True, "yes": True, "true": True, "0": False, "no": False, "false": False}
+_CLOCK_STARTS = [1980, 2000, 2001]  # besides 1970, the years at which an unset clock begins
+_LONG_RISE = 10  # so many rises without a fall are no accident: one chance in a thousand
 
 
 def read_messages(
-    path: str | Path, columns: Mapping[str, str] | None = None, **options: Unpack[ReadOptions]
+    path: Source, columns: Mapping[str, str] | None = None, **options: Unpack[ReadOptions]
 ) -> pd.DataFrame:
-    """Read one row for each message: ``sender``, ``receiver`` and ``time``.
+    """Read one row for each message and receiver.
 
-    A phone log has ``owner``, ``other``, ``time`` and ``outgoing`` (yes or no) instead, and is
-    turned the right way round.
+    A cell may name several receivers, as in ``b; c; d``. A phone log has ``owner``, ``other``,
+    ``time`` and ``outgoing`` (yes or no) instead, and is turned the right way round.
 
     Parameters
     ----------
-    path : path
-        CSV, TSV, Excel, SPSS, Stata or Parquet.
+    path : path or DataFrame
+        A CSV, TSV, Excel, SPSS, Stata, R or Parquet file, or a table that you have loaded.
     columns : dict, optional
         Our names to yours, such as ``{"sender": "From"}``.
     **options
-        See `helpers.tables.ReadOptions`.
+        ``where``, ``sheet``, ``missing``, ``timezone`` and the rest of
+        `helpers.tables.ReadOptions`.
+
+    Returns
+    -------
+    DataFrame
+        ``sender``, ``receiver`` and ``time``; and, as text, any further column that ``columns``
+        names, such as ``{"kind": "Type"}`` for ``effect_on_steps(by="kind")``.
 
     Examples
     --------
@@ -38,74 +72,116 @@ def read_messages(
     >>> cascades.read_messages(datasets.example_path("1_propagation/messages.csv")).shape
     (30000, 3)
     """
-    aliases = {
-        "sender": ["from", "source"],
-        "receiver": ["to", "target", "recipient"],
-        "time": ["timestamp", "datetime", "sent", "epochtime", "date"],
-        "owner": ["egoid"],
-        "other": ["alterid"],
-    }
     layouts = [["sender", "receiver", "time"], ["owner", "other", "time", "outgoing"]]
-    table = open_table(path, layouts, columns, optional=["outgoing"], aliases=aliases, **options)
-    table.drop(table.times("time").isna(), "have no time")
-    sender, receiver = (table.ids(name) for name in layouts[table.layout][:2])
+    further = [name for name in columns or () if name not in _MESSAGE_HEADINGS]
+    table = open_table(
+        path, layouts, columns, optional=further, aliases=_MESSAGE_HEADINGS, **options
+    )
+    time = _dated(table, "time", table.times("time"))
+    ends = table.id_columns(layouts[table.layout][:2], codes=False, blank_ok=False)
+    first, second = (column for _, column in ends.items())
+    receiver = split_ids(second, known=first.unique())
+    if len(receiver) > len(second):
+        table.note(f"Gave each receiver of a group message a row: {len(receiver):,} rows in all.")
+    sender = first[receiver.index]
     # A column that is headed "sender" already says which way the message went.
     heading = name_key((columns or {}).get("sender", "sender"))
-    if "outgoing" in table and (table.layout or heading not in ["sender", *aliases["sender"]]):
-        outgoing = table.ids("outgoing").str.lower().map(_OUTGOING)
-        if outgoing.isna().any():
-            raise table.error("outgoing", outgoing.isna().idxmax(), "must be yes or no, 1 or 0.")
+    if "outgoing" in table and (table.layout or heading not in ["sender", "from", "source"]):
+        outgoing = table.ids("outgoing").str.lower().map(_OUTGOING)[receiver.index]
+        table.refuse("outgoing", outgoing.isna(), "must be yes or no, 1 or 0.")
         sender, receiver = sender.where(outgoing, receiver), receiver.where(outgoing, sender)
         table.note(f"Swapped sender and receiver in {(~outgoing).sum():,} incoming messages.")
-    frame = pd.DataFrame({"sender": sender, "receiver": receiver, "time": table.times("time")})
+    details = pd.DataFrame({"time": time, **{n: table.text(n, MISSING_WORDS) for n in further}})
+    frame = pd.DataFrame({"sender": sender, "receiver": receiver}).join(details)
     return table.finish(frame.reset_index(drop=True))
 
 
 def read_steps(
-    path: str | Path, columns: Mapping[str, str] | None = None, **options: Unpack[ReadOptions]
+    path: Source, columns: Mapping[str, str] | None = None, **options: Unpack[ReadOptions]
 ) -> pd.DataFrame:
-    """Read daily steps as ``person``, ``date`` and ``steps``, missing where there is no count.
+    """Read daily steps.
 
-    The file can have a row for each person and day, or a row for each person and a column for
-    each day. Fitbit's daily export is read as it comes: it writes 0 for a day without the
-    device, so there 0 is missing. The export of a single account names nobody, and takes its
-    id from the file's name. Parameters are as in `read_messages`.
+    The file can have a row for each person and day; a row for each hour or minute, which are
+    added up; or a row for each person and a column for each day. A whole day of 0 steps means
+    that the device was not worn, so it is a day without a count. The export of a single Fitbit
+    account names nobody, and takes its id from the file's name.
+
+    Parameters
+    ----------
+    path : path or DataFrame
+        A CSV, TSV, Excel, SPSS, Stata, R or Parquet file, or a table that you have loaded.
+    columns : dict, optional
+        Our names to yours, such as ``{"person": "Participant"}``.
+    **options
+        ``where``, ``sheet``, ``missing``, ``timezone`` and the rest of
+        `helpers.tables.ReadOptions`.
+
+    Returns
+    -------
+    DataFrame
+        ``person``, ``date`` and ``steps``, which is missing on a day without a count.
 
     Examples
     --------
-    >>> from helpers import cascades, datasets
-    >>> steps = cascades.read_steps(datasets.example_path("1_propagation/steps.csv"))
-    >>> steps["person"].nunique()
-    254
+    >>> import pandas as pd
+    >>> from helpers import cascades
+    >>> diary = pd.DataFrame({"id": ["ann"], "2024-03-13": [8100], "2024-03-14": [0]})
+    >>> cascades.read_steps(diary)
+      person       date   steps
+    0    ann 2024-03-13  8100.0
+    1    ann 2024-03-14     NaN
     """
-    aliases = {
-        "person": _PERSON,
-        "date": _DATE,
-        "steps": ["TotalSteps", "StepTotal", "step count"],
-        "sedentary": ["SedentaryMinutes", "Minutes Sedentary"],
-    }
-    layouts: list[Layout] = [
-        ["person", "date", "steps"],
-        ["date", "steps", "sedentary"],
-        _has_a_column_a_day,
-    ]
-    table = open_table(path, layouts, columns, aliases=aliases, in_sections=True, **options)
-    if table.layout == 2:
+    one_account = [] if isinstance(path, pd.DataFrame) else [["date", "steps", "sedentary"]]
+    layouts: list[Layout] = [["person", "date", "steps"], *one_account, _has_a_column_a_day]
+    table = open_table(path, layouts, columns, aliases=_STEP_HEADINGS, in_sections=True, **options)
+    if layouts[table.layout] is _has_a_column_a_day:
         frame = _from_a_column_a_day(table)
     else:
-        table.drop(table.dates("date").isna(), "have no date")
-        person = table.ids("person") if table.layout == 0 else Path(path).stem
-        frame = pd.DataFrame(
-            {"person": person, "date": table.dates("date"), "steps": _counts(table, ["steps"])}
-        )
-    if "sedentary" in table and (idle := frame["steps"] == 0).any():
+        date = _dated(table, "date", table.dates("date"))
+        account = re.sub(r"(?i)\.\w+(\.(gz|bz2|xz|zip))?(, sheet .*)?$", "", table.source)
+        person = account if table.layout else table.ids("person")
+        frame = pd.DataFrame({"person": person, "date": date, "steps": _counts(table, ["steps"])})
+        frame = _whole_days(table, frame)
+    if (idle := frame["steps"] == 0).any():
         frame["steps"] = frame["steps"].mask(idle)
-        table.note(f"Fitbit's 0 steps means not worn: read as missing on {idle.sum():,} days.")
+        table.note(f"Days of 0 steps, read as days without a count: {idle.sum():,}.")
     table.note(
         f"{frame['steps'].count():,} days with a count and {frame['steps'].isna().sum():,} "
         f"without, of {frame['person'].nunique():,} people."
     )
     return table.finish(frame.reset_index(drop=True))
+
+
+def _dated(table: Table, name: str, times: pd.Series) -> pd.Series:
+    """The times, once rows are left out that have none, or that of a clock which was not set."""
+    table.drop(times.isna(), f"have no {name}")
+    year = times.dt.year
+    long_before = year.isin(_CLOCK_STARTS) & (times.dt.month == 1) & (year < year.median() - 5)
+    unset = (year <= 1970) | long_before
+    table.drop(unset, "are dated by a clock that was not set")
+    return times[~unset].dropna()
+
+
+def _whole_days(table: Table, frame: pd.DataFrame) -> pd.DataFrame:
+    """Add up hours or minutes, if most days come in parts that have different times."""
+    day = ["person", "date"]
+    if not frame.duplicated(day).any():
+        return frame
+    hour = table.text("hour") if "hour" in table else ""
+    parts = frame.assign(time=table.times("date"), hour=hour).drop_duplicates()
+    n_times = parts.drop_duplicates([*day, "time", "hour"]).groupby(day).size()
+    if (n_times > 1).mean() < 0.5:  # a daily file with a few days twice, which the models judge
+        return frame
+    change = parts.sort_values("time", kind="stable").groupby(day)["steps"].diff()
+    if (change > 0).sum() >= _LONG_RISE and (change < 0).sum() < (change > 0).sum() / _LONG_RISE:
+        problem = "the counts rise through each day, like running totals. Keep each day's last row."
+        raise table.error("steps", None, problem)
+    days = parts.groupby(day, sort=False, as_index=False)["steps"].sum(min_count=1)
+    table.note(
+        f"Added up {parts['steps'].count():,} counts for parts of a day into {len(days):,} days. "
+        f"Blank parts: {parts['steps'].isna().sum():,}. Repeated rows: {len(frame) - len(parts):,}."
+    )
+    return days
 
 
 def _has_a_column_a_day(header: Sequence[str]) -> bool:
@@ -150,70 +226,186 @@ def _counts(table: Table, names: list[str]) -> np.ndarray:
 
 
 def read_measurements(
-    path: str | Path, columns: Mapping[str, str] | None = None, **options: Unpack[ReadOptions]
+    path: Source, columns: Mapping[str, str] | None = None, **options: Unpack[ReadOptions]
 ) -> pd.DataFrame:
     """Read one row for each clinic visit.
 
-    It needs ``person``, ``date``, ``height`` and ``weight``, and takes ``triglycerides``,
-    ``hdl``, ``ldl`` and ``hba1c`` if they are there. Parameters are as in `read_messages`.
+    Parameters
+    ----------
+    path : path or DataFrame
+        A CSV, TSV, Excel, SPSS, Stata, R or Parquet file, or a table that you have loaded.
+    columns : dict, optional
+        Our names to yours, such as ``{"weight": "Kg"}``.
+    **options
+        ``where``, ``sheet``, ``missing``, ``timezone`` and the rest of
+        `helpers.tables.ReadOptions`.
+
+    Returns
+    -------
+    DataFrame
+        ``person``, ``date``, ``height`` and ``weight``; and ``triglycerides``, ``hdl``, ``ldl``
+        and ``hba1c`` if the file has them.
+
+    Examples
+    --------
+    >>> from helpers import cascades, datasets
+    >>> path = datasets.example_path("1_propagation/measurements.csv")
+    >>> list(cascades.read_measurements(path))[:4]
+    ['person', 'date', 'height', 'weight']
     """
-    table = open_table(
-        path,
-        [["person", "date", "height", "weight"]],
-        columns,
-        optional=list(PLAUSIBLE),
-        aliases={"person": _PERSON, "date": _DATE},
-        **options,
-    )
-    table.drop(table.dates("date").isna(), "have no date")
+    layouts, aliases = [["person", "date", "height", "weight"]], {"person": _PERSON, "date": _DATE}
+    table = open_table(path, layouts, columns, optional=list(PLAUSIBLE), aliases=aliases, **options)
+    date = _dated(table, "date", table.dates("date"))
     values = {name: table.numbers(name) for name in PLAUSIBLE if name in table}
-    frame = pd.DataFrame({"person": table.ids("person"), "date": table.dates("date"), **values})
+    frame = pd.DataFrame({"person": table.ids("person"), "date": date, **values})
     return table.finish(frame.reset_index(drop=True))
 
 
 def read_friendships(
-    path: str | Path, columns: Mapping[str, str] | None = None, **options: Unpack[ReadOptions]
+    path: Source, columns: Mapping[str, str] | None = None, **options: Unpack[ReadOptions]
 ) -> pd.DataFrame:
-    """Read one row for each friendship: ``person`` and ``friend``."""
-    aliases = {"person": _PERSON}
-    table = open_table(path, [["person", "friend"]], columns, aliases=aliases, **options)
+    """Read one row for each friendship. A cell may name several friends, as in ``b; c``.
+
+    Parameters
+    ----------
+    path : path or DataFrame
+        A CSV, TSV, Excel, SPSS, Stata, R or Parquet file, or a table that you have loaded.
+    columns : dict, optional
+        Our names to yours, such as ``{"friend": "Buddy"}``.
+    **options
+        ``where``, ``sheet``, ``missing``, ``timezone`` and the rest of
+        `helpers.tables.ReadOptions`.
+
+    Returns
+    -------
+    DataFrame
+        ``person`` and ``friend``.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from helpers import cascades
+    >>> cascades.read_friendships(pd.DataFrame({"id": ["ann"], "friend": ["bo; cy"]}))
+      person friend
+    0    ann     bo
+    1    ann     cy
+    """
+    table = open_table(
+        path, [["person", "friend"]], columns, aliases={"person": _PERSON}, **options
+    )
     table.drop(table.ids("friend", blank_ok=True).isna(), "name no friend")
-    frame = pd.DataFrame({"person": table.ids("person"), "friend": table.ids("friend")})
+    return _pairs(table, "person", "friend")
+
+
+def read_network(
+    path: Source, columns: Mapping[str, str] | None = None, **options: Unpack[ReadOptions]
+) -> pd.DataFrame:
+    """Read one row for each arc, from someone who can influence to someone who is influenced.
+
+    An edge list of two ids to a line needs no header, and may start with ``#`` comments.
+
+    Parameters
+    ----------
+    path : path or DataFrame
+        A CSV, TSV, Excel, SPSS, Stata, R or Parquet file, or a table that you have loaded.
+    columns : dict, optional
+        Our names to yours, such as ``{"source": "Followed", "target": "Follower"}``.
+    **options
+        ``where``, ``sheet``, ``missing``, ``timezone`` and the rest of
+        `helpers.tables.ReadOptions`.
+
+    Returns
+    -------
+    DataFrame
+        ``source`` and ``target``.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from helpers import cascades
+    >>> cascades.read_network(pd.DataFrame({"from": ["ann"], "to": ["bo"]}))
+      source target
+    0    ann     bo
+    """
+    layouts, aliases = [["source", "target"]], {"source": ["from"], "target": ["to"]}
+    table = open_table(path, layouts, columns, aliases=aliases, unheaded=True, **options)
+    return _pairs(table, "source", "target")
+
+
+def _pairs(table: Table, one: str, several: str) -> pd.DataFrame:
+    ids = table.id_columns([one, several], codes=False, blank_ok=False)
+    frame = ids[[one]].join(split_ids(ids[several], known=ids[one].unique()), how="inner")
     return table.finish(frame.reset_index(drop=True))
 
 
 def read_hierarchy(
-    path: str | Path, columns: Mapping[str, str] | None = None, **options: Unpack[ReadOptions]
+    path: Source, columns: Mapping[str, str] | None = None, **options: Unpack[ReadOptions]
 ) -> pd.Series:
-    """Read each ``person`` and their ``path`` from the root of a tree, for `CPP` and `CSI`."""
+    """Read each ``person`` and their ``path`` from the root of a tree, for `CPP` and `CSI`.
+
+    Parameters
+    ----------
+    path : path or DataFrame
+        A CSV, TSV, Excel, SPSS, Stata, R or Parquet file, or a table that you have loaded.
+    columns : dict, optional
+        Our names to yours, such as ``{"path": "Branch"}``.
+    **options
+        ``where``, ``sheet``, ``missing``, ``timezone`` and the rest of
+        `helpers.tables.ReadOptions`.
+
+    Returns
+    -------
+    Series
+        The paths, as text, by person.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from helpers import cascades
+    >>> tree = pd.DataFrame({"person": ["ann", "bo"], "path": ["00", "01"]})
+    >>> cascades.read_hierarchy(tree).to_dict()
+    {'ann': '00', 'bo': '01'}
+    """
     table = open_table(path, [["person", "path"]], columns, aliases={"person": _PERSON}, **options)
     people = table.ids("person")
-    if people.duplicated().any():
-        raise table.error("person", people.duplicated().idxmax(), "is listed twice. Keep one.")
+    table.refuse("person", people.duplicated(), "is listed twice. Keep one.")
     return table.finish(table.ids("path").set_axis(pd.Index(people, name="person")))
 
 
-def read_network(
-    path: str | Path, columns: Mapping[str, str] | None = None, **options: Unpack[ReadOptions]
-) -> pd.DataFrame:
-    """Read one row for each arc, from a ``source`` who can influence to a ``target``."""
-    aliases = {"source": ["from"], "target": ["to"]}
-    table = open_table(path, [["source", "target"]], columns, aliases=aliases, **options)
-    frame = pd.DataFrame({"source": table.ids("source"), "target": table.ids("target")})
-    return table.finish(frame.reset_index(drop=True))
-
-
 def read_events(
-    path: str | Path, columns: Mapping[str, str] | None = None, **options: Unpack[ReadOptions]
+    path: Source, columns: Mapping[str, str] | None = None, **options: Unpack[ReadOptions]
 ) -> pd.DataFrame:
-    """Read a log of cascades: ``cascade``, ``person`` and ``time``, as numbers or as dates."""
+    """Read a log of cascades: who took up what, and when.
+
+    Parameters
+    ----------
+    path : path or DataFrame
+        A CSV, TSV, Excel, SPSS, Stata, R or Parquet file, or a table that you have loaded.
+    columns : dict, optional
+        Our names to yours, such as ``{"cascade": "Hashtag"}``.
+    **options
+        ``where``, ``sheet``, ``missing``, ``timezone`` and the rest of
+        `helpers.tables.ReadOptions`.
+
+    Returns
+    -------
+    DataFrame
+        ``cascade``, ``person`` and ``time``, which holds numbers or dates, as the file does.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from helpers import cascades
+    >>> cascades.read_events(pd.DataFrame({"cascade": ["yoga"], "user": ["ann"], "time": [3]}))
+      cascade person  time
+    0    yoga    ann   3.0
+    """
     aliases = {"person": _PERSON, "time": ["timestamp", "date"]}
     table = open_table(path, [["cascade", "person", "time"]], columns, aliases=aliases, **options)
     written = table.text("time").dropna()
-    dated = len(written) and looks_like_date(written.iloc[0]) and not written.iloc[0].isdigit()
-    time = table.times("time") if dated else table.numbers("time", codes=False)
-    if time.isna().any():
-        raise table.error("time", time.isna().idxmax(), "is blank. Fill it in, or delete the row.")
+    dated = any(looks_like_date(cell) and not cell.isdigit() for cell in written[:1])
+    time = table.times("time", local=False) if dated else table.numbers("time", codes=False)
+    table.refuse("time", time.isna(), "is blank. Fill it in, or delete the row.")
     frame = pd.DataFrame(
         {"cascade": table.ids("cascade"), "person": table.ids("person"), "time": time}
     )
