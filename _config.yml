@@ -39,6 +39,7 @@ sphinx:
     mathjax_path: tex-svg-full.js
     html_static_path: [book/static]
     html_css_files: [book.css]
+    html_js_files: [[exercises.js, {defer: defer}], [reading.js, {defer: defer}]]
     html_favicon: book/static/icon.svg
     html_context:
       default_mode: auto

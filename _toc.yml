@@ -18,6 +18,7 @@ parts:
       - file: notebooks/4_determinants
         sections:
           - file: notebooks/real_data/4_determinants
+      - file: notebooks/5_test_your_own
   - caption: Use it
     chapters:
       - file: book/your_data

@@ -1,10 +1,12 @@
 import nbformat
+import numpy as np
 import pandas as pd
 import pytest
 
 from helpers.exercises import PACKAGES, keys_of
 from helpers.exercises.key import BLANK, CORRECT, Key
 from helpers.paths import BOOK_ROOT, CHAPTERS
+from helpers.publishing.downloads import CLOSING
 
 
 @pytest.mark.parametrize("chapter", PACKAGES)
@@ -18,7 +20,7 @@ def test_blank_and_plausible_wrong_answers_fail_with_their_own_hint(chapter):
             assert key.judge(wrong) == f"Not yet. {hint}", name
 
 
-@pytest.mark.parametrize("stem", CHAPTERS)
+@pytest.mark.parametrize("stem", [*CHAPTERS, CLOSING])
 def test_every_solution_in_the_book_passed_its_check(stem):
     """nbval shows that these stored verdicts are the ones the solutions get today."""
     cells = nbformat.read(BOOK_ROOT / "notebooks" / f"{stem}.ipynb", as_version=4).cells
@@ -28,7 +30,7 @@ def test_every_solution_in_the_book_passed_its_check(stem):
         if cell.source.startswith('check("')
     }
     assert verdicts == dict.fromkeys(keys_of(stem[0]), CORRECT)
-    assert len(verdicts) >= 4
+    assert len(verdicts) >= (1 if stem == CLOSING else 4)
 
 
 @pytest.mark.parametrize(
@@ -44,3 +46,19 @@ def test_answers_of_each_kind(right, accepted, refused):
     key = Key(right, "hint")
     assert {key.judge(answer) for answer in accepted} == {CORRECT}
     assert {key.judge(answer) for answer in refused} == {"Not yet. hint"}
+
+
+@pytest.mark.parametrize(
+    ("key", "shown"),
+    [
+        (Key(5 / 6, ""), "0.833"),
+        (Key(0.0751234, "", tolerance=0.001), "0.0751"),
+        (Key(12345.678, "", tolerance=1), "12345.7"),
+        (Key(1900.0000001, "", tolerance=80), "1900"),
+        (Key(np.int64(71), ""), "71"),
+        (Key({"b", "a"}, ""), "{a, b}"),
+        (Key(pd.Series({"a": 0.25, "b": 2}), ""), "0.25, 2"),
+    ],
+)
+def test_a_solution_shows_its_answer_as_finely_as_it_is_judged(key, shown):
+    assert key.shown() == shown

@@ -9,6 +9,7 @@ from helpers.exercises.key import Key
 from helpers.paths import CHAPTERS
 
 PACKAGES = {stem.partition("_")[0]: package for stem, package in CHAPTERS.items()}
+PACKAGES["5"] = "closing"
 
 
 def keys_of(chapter: str) -> dict[str, Callable[[], Key]]:
@@ -17,14 +18,34 @@ def keys_of(chapter: str) -> dict[str, Callable[[], Key]]:
     return import_module(f"{__name__}.{PACKAGES[chapter]}").KEYS
 
 
+def key_of(exercise: str) -> Key:
+    """Work out the answer to one exercise."""
+    keys = keys_of(exercise.partition(".")[0])
+    checks.require_choice("The exercise", exercise, keys)
+    return keys[exercise]()
+
+
 def check(exercise: str, answer: Any) -> None:
-    """Print whether ``answer`` is right and, if it is not, a hint.
+    """Say whether an answer is right and, if it is not, give a hint.
+
+    Parameters
+    ----------
+    exercise
+        Its number in the book, such as ``"4.1"``.
+    answer
+        A number, a word, a set or a list, as the exercise asks. ``...`` or ``None`` is no answer.
+
+    Returns
+    -------
+    None
+        The verdict is printed.
 
     Examples
     --------
-    >>> check("4.1", ...)
+    >>> from helpers.exercises import check
+    >>> check("1.2", 0.15)
+    Not yet. A message can show only on days that would have failed.
+    >>> check("1.2", ...)
     Not answered yet: put your answer in place of the three dots, and run both cells.
     """
-    keys = keys_of(str(exercise).partition(".")[0])
-    checks.require_choice("The exercise", str(exercise), keys)
-    print(keys[str(exercise)]().judge(answer))
+    print(key_of(str(exercise)).judge(answer))

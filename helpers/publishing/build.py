@@ -15,7 +15,10 @@ from nbclient.exceptions import CellExecutionError
 from helpers.datasets.sources import why_unavailable
 from helpers.errors import InputError
 from helpers.paths import BOOK_ROOT
-from helpers.publishing.notebooks import execute, has_tag, notebook_paths
+from helpers.publishing.downloads import book_files, write_archive
+from helpers.publishing.notebooks import execute, notebook_paths
+from helpers.publishing.pages import as_page
+from helpers.publishing.workshop import kit_files, lone_notebook
 from helpers.repeat import repeat
 
 PDF_NAME = "how-health-spreads.pdf"
@@ -33,10 +36,7 @@ def build_book(out: Path, run: bool = True, pdf: bool = False) -> list[Path]:
         _copy_book(root)
         if run:
             repeat(_run_notebook, notebook_paths(root), n_jobs=min(cpu_count(), 4))
-        for path in notebook_paths(root):
-            _fold_exercises(path)
-        _jupyter_book(root, "html")
-        site = root / "_build" / "html"
+        site = _write_site(root)
         if pdf:
             _jupyter_book(root, "latex")
             latex = root / "_build" / "latex"
@@ -68,18 +68,21 @@ def _run_notebook(path: Path, rng: np.random.Generator) -> None:
         raise InputError(f"{name} failed. `healthbook check` may say why.\n{error}") from None
 
 
-def _fold_exercises(path: Path) -> None:
-    """Name the fold that holds a solution, and hide its check, which a reader cannot run."""
-    notebook = nbformat.read(path, as_version=4)
-    for cell in notebook.cells:
-        if has_tag(cell, "solution") and cell.cell_type == "code":
-            cell.metadata["mystnb"] = {
-                "code_prompt_show": "Show the solution",
-                "code_prompt_hide": "Hide the solution",
-            }
-        elif cell.source.startswith('check("'):
-            cell.metadata["tags"] = ["remove-cell"]
-    nbformat.write(notebook, path)
+def _write_site(root: Path) -> Path:
+    book = {name: path.read_bytes() for name, path in book_files().items()}
+    write_archive(root / "book" / "how-health-spreads.zip", book)
+    write_archive(root / "book" / "workshop-kit.zip", kit_files())
+    notebooks = {path: nbformat.read(path, as_version=4) for path in notebook_paths(root)}
+    print("Working out the answers to the exercises", flush=True)
+    for path, notebook in notebooks.items():
+        nbformat.write(as_page(notebook), path)
+    _jupyter_book(root, "html")
+    site = root / "_build" / "html"
+    for path, notebook in notebooks.items():  # what the button at the top of its page downloads
+        name = path.relative_to(root).as_posix()
+        if (download := site / "_sources" / name).exists():
+            download.write_bytes(lone_notebook(notebook, name))
+    return site
 
 
 def _jupyter_book(root: Path, builder: str) -> None:

@@ -1,6 +1,7 @@
 """Find the book's notebooks, and execute one."""
 
 import os
+import re
 from pathlib import Path
 
 from jupyter_client.kernelspec import KernelSpecManager
@@ -19,8 +20,14 @@ def notebook_paths(root: Path = BOOK_ROOT, suffix: str = ".ipynb") -> list[Path]
     return [path for folder in folders for path in sorted((root / folder).glob(f"*{suffix}"))]
 
 
-def has_tag(cell: NotebookNode, tag: str) -> bool:
-    return tag in cell.metadata.get("tags", ())
+def has_tag(cell: NotebookNode, *tags: str) -> bool:
+    """Whether a cell has any of these tags."""
+    return any(tag in cell.metadata.get("tags", ()) for tag in tags)
+
+
+def exercise_checked(cell: NotebookNode) -> str | None:
+    """The exercise whose answer a cell checks, such as ``"4.1"``, if it is such a cell."""
+    return found[1] if (found := re.match(r'check\("([\d.]+)"', cell.source)) else None
 
 
 def execute(notebook: NotebookNode, folder: Path, users_kernel: bool = False) -> NotebookNode:

@@ -1,19 +1,20 @@
 """The workshop kit: student notebooks, solved ones, the glossary and the data."""
 
-import copy
-import posixpath
-import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import nbformat
 from nbformat import NotebookNode
+from nbformat.sign import NotebookNotary
 
 from helpers import checks
-from helpers.paths import BOOK_ROOT, CHAPTERS
-from helpers.publishing.notebooks import has_tag, notebook_paths
+from helpers.paths import CHAPTERS
+from helpers.publishing.copies import solved_copy, student_copy
+from helpers.publishing.downloads import CLOSING, book_files
+from helpers.publishing.links import relinked
 
 _PAGES = ["glossary.md", "references.md", "papers.md", "data.md", "your_data.md"]
+_IN_EVERY_KIT = {CLOSING, "breaks"}
 _README = """\
 # How Health Spreads: the workshop
 
@@ -27,7 +28,8 @@ _README = """\
 | `book` | The [glossary](book/glossary.md) and other pages to look things up in. |
 
 Open a chapter and run its cells in order with Shift+Enter. In an exercise, put your answer in
-place of the three dots and run the `check` cell under it.
+place of the three dots and run the `check` cell under it. End with
+[Test your own analysis](notebooks/5_test_your_own.ipynb).
 """
 
 
@@ -36,7 +38,7 @@ def write_workshop(
 ) -> tuple[list[Path], list[Path]]:
     """Write the kit, and return the files written and those kept. Nothing is overwritten."""
     written, kept = [], []
-    for name, content in _kit(chapters).items():
+    for name, content in kit_files(chapters).items():
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -45,61 +47,47 @@ def write_workshop(
             written.append(path)
         except FileExistsError:
             kept.append(path)
+    with NotebookNotary() as notary:
+        # As `jupyter trust` does, or JupyterLab would not let the stored sliders move.
+        for path in written:
+            if path.suffix == ".ipynb":
+                notary.sign(nbformat.read(path, as_version=4))
     return written, kept
 
 
-def student_copy(notebook: NotebookNode) -> NotebookNode:
-    """A notebook without its solutions and outputs."""
-    notebook = copy.deepcopy(notebook)
-    notebook.cells = [cell for cell in notebook.cells if not has_tag(cell, "solution")]
-    for cell in notebook.cells:
-        if cell.cell_type == "code":
-            cell.outputs, cell.execution_count = [], None
-    return notebook
-
-
-def _kit(chapters: Sequence[int] | None) -> dict[str, bytes]:
+def kit_files(chapters: Sequence[int] | None = None) -> dict[str, bytes]:
+    """What the kit holds, by name."""
     stems = dict(enumerate(CHAPTERS, 1))
     for chapter in chapters or ():
         checks.require_choice("A chapter", chapter, sorted(stems))
-    chosen = [stems[chapter] for chapter in chapters or stems]
-    data = [path for stem in chosen for path in sorted(BOOK_ROOT.glob(f"data/{stem}/*.*"))]
-    files = {_name(path): path.read_bytes() for path in data}
-    notebooks = dict(_notebooks(chosen))
-    pages = {f"book/{page}": (BOOK_ROOT / "book" / page).read_text("utf-8") for page in _PAGES}
-    present = {*files, *notebooks, *pages}
-    for name, text in pages.items():
-        files[name] = _without_dead_links(text, name, present).encode()
-    for name, notebook in notebooks.items():
-        for cell in notebook.cells:
-            if cell.cell_type == "markdown":
-                cell.source = _without_dead_links(cell.source, name, present)
-            elif has_tag(cell, "remove-input") or has_tag(cell, "hide-input"):
-                cell.metadata["jupyter"] = {"source_hidden": True}  # JupyterLab ignores the tags
-        files[name] = nbformat.writes(notebook).encode()
+    chosen = {stems[chapter] for chapter in chapters or stems}
+    book = book_files()
+    files = {name: path.read_bytes() for name, path in book.items() if path.parent.name in chosen}
+    pages = {f"book/{page}": book[f"book/{page}"].read_text("utf-8") for page in _PAGES}
+    notebooks = {}
+    for name, path in book.items():
+        if path.suffix == ".ipynb" and path.stem in chosen | _IN_EVERY_KIT:
+            notebook = nbformat.read(path, as_version=4)
+            notebooks[name] = student_copy(notebook)
+            if name == f"notebooks/{path.name}":
+                notebooks[f"solutions/{path.name}"] = solved_copy(notebook)
+    prose = dict.fromkeys(files, "") | pages | {name: _prose(nb) for name, nb in notebooks.items()}
+    files |= {name: relinked(text, name, prose).encode() for name, text in pages.items()}
+    files |= {name: _linked(notebook, name, prose) for name, notebook in notebooks.items()}
     return files | {"README.md": _README.encode()}
 
 
-def _notebooks(stems: Collection[str]) -> Iterator[tuple[str, NotebookNode]]:
-    for path in notebook_paths():
-        if path.stem in stems:
-            notebook = nbformat.read(path, as_version=4)
-            if path.parent.name == "notebooks":
-                yield _name(path), student_copy(notebook)
-                yield f"solutions/{path.name}", notebook
-            else:
-                yield _name(path), notebook
+def lone_notebook(notebook: NotebookNode, name: str) -> bytes:
+    """The student's copy, for a reader who downloads nothing else."""
+    return _linked(student_copy(notebook), name, {name: _prose(notebook)})
 
 
-def _name(path: Path) -> str:
-    return path.relative_to(BOOK_ROOT).as_posix()
+def _prose(notebook: NotebookNode) -> str:
+    return "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
 
 
-def _without_dead_links(text: str, name: str, present: Collection[str]) -> str:
-    """Turn a link to a page that is not in the kit into its plain words."""
-
-    def mend(link: re.Match[str]) -> str:
-        target = posixpath.normpath(posixpath.join(posixpath.dirname(name), link[2]))
-        return link[0] if target in present else link[1]
-
-    return re.sub(r"\[([^\[\]]+)\]\(([\w./-]+\.\w+)(?:#[^)]*)?\)", mend, text)
+def _linked(notebook: NotebookNode, name: str, prose: Mapping[str, str]) -> bytes:
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown":
+            cell.source = relinked(cell.source, name, prose)
+    return nbformat.writes(notebook).encode()

@@ -4,34 +4,83 @@ import sys
 
 import nbformat
 import pytest
+from nbformat.v4 import new_code_cell, new_notebook
 
-from helpers.exercises.key import BLANK
+from helpers.exercises.key import BLANK, CORRECT
 from helpers.paths import CHAPTERS
 from helpers.publishing.cli import main
-from helpers.publishing.notebooks import execute, has_tag
+from helpers.publishing.copies import solved_copy, student_copy
+from helpers.publishing.links import relinked
+from helpers.publishing.notebooks import exercise_checked, has_tag
+from helpers.publishing.workshop import kit_files
 
-# Any connection that leaves this computer fails the notebook.
-OFFLINE = """
-import sys
 
-def refuse_network(event, arguments):
-    if event == "socket.getaddrinfo" and arguments[0] not in ("localhost", "127.0.0.1"):
-        raise RuntimeError("the notebook used the network")
+@pytest.fixture(scope="module")
+def kit():
+    return kit_files()
 
-sys.addaudithook(refuse_network)
-sys.modules["pymetis"] = None  # as on Windows
-"""
+
+def cells_of(content):
+    return nbformat.reads(content.decode(), as_version=4).cells
 
 
 @pytest.mark.parametrize("stem", CHAPTERS)
-def test_a_student_notebook_runs_offline_before_any_exercise_is_done(tmp_path, stem):
-    assert main(["workshop", str(tmp_path), "--chapters", stem[0]]) == 0
-    notebook = nbformat.read(tmp_path / "notebooks" / f"{stem}.ipynb", as_version=4)
-    assert not any(has_tag(cell, "solution") or cell.get("outputs") for cell in notebook.cells)
-    notebook.cells.insert(0, nbformat.v4.new_code_cell(OFFLINE))
-    execute(notebook, tmp_path / "notebooks")
-    checks = [cell for cell in notebook.cells if cell.source.startswith('check("')]
-    assert {cell.outputs[0].text.strip() for cell in checks} == {BLANK}
+def test_a_student_notebook_needs_nothing_from_the_cells_that_it_lacks(kit, stem):
+    """The teaching plans' test runs these cells; this one misses no name that they use."""
+    cells = cells_of(kit[f"notebooks/{stem}.ipynb"])
+    assert not any(has_tag(cell, "solution") or cell.get("outputs") for cell in cells)
+    code = "\n".join(cell.source for cell in cells if cell.cell_type == "code")
+    command = [sys.executable, "-m", "ruff", "check", "--isolated", "--select", "F821"]
+    done = subprocess.run(
+        [*command, "--config", "builtins=['display']", "-"],
+        input=code.encode(),
+        capture_output=True,
+    )
+    assert done.returncode == 0, done.stdout.decode()
+
+
+def test_no_notebook_in_the_kit_has_a_guard(kit):
+    cells = [cell for name in kit if name.endswith(".ipynb") for cell in cells_of(kit[name])]
+    assert [cell.source for cell in cells if has_tag(cell, "guard")] == []
+
+
+def test_a_skipped_exercise_is_not_answered_and_an_earlier_one_stays_right(kit, capsys):
+    cells = cells_of(kit["notebooks/1_propagation.ipynb"])
+    starter = next(cell.source for cell in cells if has_tag(cell, "exercise"))
+    first, second, *_ = (cell.source for cell in cells if exercise_checked(cell))
+    run = ["from helpers.exercises import check", starter.replace("...", "5 / 6"), second, first]
+    exec("\n".join(run), {})
+    assert capsys.readouterr().out.splitlines() == [BLANK, CORRECT]
+
+
+def test_only_the_name_answer_is_renamed():
+    source = 'answer = poll.answer["answer"] + answers  # the answer'
+    cells = [
+        new_code_cell("answer = 1"),
+        new_code_cell(source, metadata={"tags": ["solution"]}),
+        new_code_cell('check("1.1", answer)'),
+    ]
+    notebook = new_notebook(cells=cells)
+    earlier, solution, _ = solved_copy(notebook).cells
+    assert earlier.source == "answer = 1"
+    assert solution.source == 'answer_1_1 = poll.answer["answer"] + answers  # the answer'
+    assert len(student_copy(notebook).cells) == 2
+    assert notebook.cells[1].source == source
+
+
+@pytest.mark.parametrize(
+    ("link", "mended"),
+    [
+        ("[EM](../book/terms.md#structural-em)", "[EM](../book/terms.md#Structural-EM)"),
+        ("[a](../book/terms.md#chapter-1-bic)", "[a](../book/terms.md#Chapter-1:-BIC)"),
+        ("[a](#the-data)", "[a](#The-data)"),
+        ("[absent](../book/api.md#check)", "absent"),
+        ("[web](https://example.org/a.md#top)", "[web](https://example.org/a.md#top)"),
+    ],
+)
+def test_links_are_spelt_as_jupyterlab_spells_them(link, mended):
+    prose = {"book/terms.md": "# Structural EM\n## Chapter 1: `BIC`", "notebooks/a": "## The data"}
+    assert relinked(link, "notebooks/a", prose) == mended
 
 
 def test_a_students_work_is_never_overwritten(tmp_path, capsys):
