@@ -22,17 +22,16 @@ FOLDER = Path(_SCRATCH.name)
 
 
 def compare() -> Iterator[Row]:
-    """Commands and first calls are timed as new processes, imports included. A cold run has an
-    empty numba cache. Runs with ``n_jobs=2`` are timed once the workers have started, and meet
-    their target only if the result equals that of ``n_jobs=1``. Our readers and exports call
-    pandas or its like, and then check every cell; the peer is pandas with its defaults.
+    """Commands and first calls are timed as new processes, imports included. A cold call has
+    an empty numba cache, and a warm one the cache that the cold one left. Runs with ``n_jobs=2``
+    are timed once the workers have started, and meet their target only if the result equals that
+    of ``n_jobs=1``. For files, pandas uses its fastest engines, which are the libraries that we
+    use too: XlsxWriter, calamine and, to read CSV, Arrow. It checks no cell, so a reader's extra
+    time is the price of its checks.
     """
     yield from _process("import helpers", "-c", "import helpers")
-    for number, title in enumerate(SMALL_FITS):
-        script = f"from helpers.publishing.small_fits import SMALL_FITS; SMALL_FITS[{title!r}]()"
-        for state in ("cold", "warm"):
-            task, cache = f"{title}, first call, {state}", str(FOLDER / f"cache{number}")
-            yield from _process(task, "-c", script, NUMBA_CACHE_DIR=cache)
+    for title in SMALL_FITS:
+        yield from _first_calls(title)
     for command, words in {
         "--help": [],
         "check": [],
@@ -43,8 +42,8 @@ def compare() -> Iterator[Row]:
     yield from _files()
     for task, call in _long_runs().items():
         call(n_jobs=2)
-        two, shared = timed(partial(call, n_jobs=2), repeats=2)
-        one, alone = timed(partial(call, n_jobs=1), repeats=2)
+        two, shared = timed(partial(call, n_jobs=2), repeats=1)
+        one, alone = timed(partial(call, n_jobs=1), repeats=1)
         yield Row(
             task=f"{task}, n_jobs=2",
             measure="seconds",
@@ -95,19 +94,19 @@ def _files() -> Iterator[Row]:
     races = {
         "Export 60,000 rows to Excel": (
             partial(helpers.export, steps, book),
-            partial(steps.to_excel, book, index=False),
+            partial(steps.to_excel, FOLDER / "peer.xlsx", index=False, engine="xlsxwriter"),
         ),
         "Read 60,000 rows from Excel": (
             partial(cascades.read_steps, book),
-            partial(pd.read_excel, book),
+            partial(pd.read_excel, book, engine="calamine"),
         ),
         "Export 60,000 rows to CSV": (
             partial(helpers.export, steps, text),
-            partial(steps.to_csv, text, index=False),
+            partial(steps.to_csv, FOLDER / "peer.csv", index=False),
         ),
         "Read 60,000 rows from CSV": (
             partial(cascades.read_steps, text),
-            partial(pd.read_csv, text, parse_dates=["date"]),
+            partial(pd.read_csv, text, parse_dates=["date"], engine="pyarrow"),
         ),
     }
     for task, (ours, theirs) in races.items():
@@ -118,6 +117,24 @@ def _files() -> Iterator[Row]:
             peer="pandas, unchecked",
             theirs=timed(theirs, repeats=2)[0],
         )
+
+
+def _first_calls(title: str) -> Iterator[Row]:
+    script = f"from helpers.publishing.small_fits import SMALL_FITS; SMALL_FITS[{title!r}]()"
+    with tempfile.TemporaryDirectory() as cache:
+        cold, warm = (
+            list(_process(f"{title}, first call, {state}", "-c", script, NUMBA_CACHE_DIR=cache))
+            for state in ("cold", "warm")
+        )
+    yield from cold + warm
+    ratio = cold[0].ours / warm[0].ours
+    yield Row(
+        task=f"{title}, first call",
+        measure="cold time over warm time",
+        ours=ratio,
+        target="under 3",
+        met=ratio < 3,
+    )
 
 
 def _process(task: str, *words: str, **variables: str) -> Iterator[Row]:

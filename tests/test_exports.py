@@ -1,3 +1,5 @@
+import sys
+
 import networkx as nx
 import numpy as np
 import openpyxl
@@ -71,3 +73,45 @@ def test_excel_keeps_each_kind_of_value(tmp_path):
     export(pd.DataFrame([[*row, 1]]), tmp_path / "a.xlsx")
     cells = [cell.value for cell in openpyxl.load_workbook(tmp_path / "a.xlsx").active[2]]
     assert cells == ["1234567890123456789", 0.5, None, "inf", True, day, None, 1]
+
+
+def test_a_list_of_tables_gets_a_sheet_each(tmp_path):
+    export([TABLE, TABLE[:2]], tmp_path / "a.xlsx")
+    sheets = pd.read_excel(tmp_path / "a.xlsx", sheet_name=None, engine="calamine")
+    assert {name: len(sheet) for name, sheet in sheets.items()} == {"Table 1": 7, "Table 2": 2}
+    for results, name in [([TABLE, TABLE], "a.csv"), ({"Both": [TABLE, TABLE]}, "a.xlsx")]:
+        with pytest.raises(InputError, match="list is not a table"):
+            export(results, tmp_path / name)
+
+
+@pytest.mark.parametrize("ids", [[1001, 1003], [1, 0], range(1, 3), ["a", "b"]])
+def test_an_index_without_a_name_is_kept_unless_it_counts_rows(tmp_path, ids):
+    export(pd.Series([0.5, 0.7], ids), tmp_path / "a.csv")
+    assert pd.read_csv(tmp_path / "a.csv").iloc[:, 0].tolist() == list(ids)
+    export(pd.Series([0.5, 0.7]), tmp_path / "a.csv")
+    assert list(pd.read_csv(tmp_path / "a.csv")) == ["value"]
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx"])
+def test_a_new_file_has_the_usual_permissions_and_an_old_one_keeps_its_own(tmp_path, name):
+    path, usual = tmp_path / name, tmp_path / "usual"
+    usual.touch()
+    export(TABLE, path)
+    assert path.stat().st_mode == usual.stat().st_mode
+    path.chmod(0o600)
+    private = path.stat().st_mode
+    export(TABLE, path)
+    assert path.stat().st_mode == private
+
+
+def test_a_place_that_cannot_be_written_is_named(tmp_path):
+    (tmp_path / "folder").write_text("a file in the folder's place")
+    with pytest.raises(InputError, match="cannot be written"):
+        export(TABLE, tmp_path / "folder" / "a.csv")
+
+
+def test_only_excel_needs_the_extra(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "xlsxwriter", None)
+    export(TABLE, tmp_path / "a.csv")
+    with pytest.raises(ModuleNotFoundError, match=r"\[book\]"):
+        export(TABLE, tmp_path / "a.xlsx")

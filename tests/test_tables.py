@@ -1,7 +1,10 @@
+from zoneinfo import ZoneInfo
+
 import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
+import rdata
 
 from helpers import InputError, report
 from helpers.tables import _formats, open_table
@@ -10,6 +13,7 @@ IDS = ["007", "1e5", "NA", "1234567890123456789", "Zoë", "7"]
 DAYS = pd.to_datetime(["2020-03-04", "2020-03-05", "2020-03-13"] * 2).as_unit("us")
 VALUES = [1234.5, 8.0, np.nan, 12000.0, 0.25, -3.0]
 CLEAN = pd.DataFrame({"person": IDS, "date": DAYS, "value": VALUES})
+FOR_R = CLEAN.astype({"date": str}).astype(dict.fromkeys(["person", "date"], "string[python]"))
 
 
 def read(path, columns=None, **options):
@@ -52,6 +56,12 @@ WAYS = {
     "stata.dta": lambda p: pyreadstat.write_dta(CLEAN, str(p)),
     "arrow.parquet": lambda p: CLEAN.set_index("person").to_parquet(p),
     "packed.csv.gz": lambda p: CLEAN.to_csv(p, index=False),
+    "spaces.txt": lambda p: CLEAN.to_csv(p, index=False, sep=" ", na_rep="NA"),
+    "long note.csv": lambda p: CLEAN.assign(note="word " * 30_000).to_csv(p, index=False),
+    "prose.csv": lambda p: CLEAN.assign(note='Hi,\n"a", b, c, d, e\n1,000').to_csv(p, index=False),
+    "lists.parquet": lambda p: CLEAN.assign(beats=[[60, 61]] * 6).to_parquet(p),
+    "frame.rds": lambda p: rdata.write_rds(p, FOR_R),
+    "frame.RData": lambda p: rdata.write_rda(p, {"n": 1, "d": FOR_R}),
     "packed.zip": lambda p: CLEAN.to_csv(p, index=False),
     "packed.tsv.xz": lambda p: CLEAN.to_csv(p, index=False, sep="\t"),
 }
@@ -70,6 +80,7 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(tmp_path, name):
         (["1 234", "12\u202f000", "1'500"], [1234, 12000, 1500]),
         (["0,125", "1,250"], [0.125, 1.25]),
         (["−2", "1e3", "+4", ".5"], [-2, 1000, 4, 0.5]),
+        (["８１００", "٤٢", "１．５"], [8100, 42, 1.5]),
         (["1,23,456.5", "n/a", ""], [123456.5, np.nan, np.nan]),
     ],
 )
@@ -84,7 +95,7 @@ def test_an_ambiguous_mark_is_asked_about(column):
     assert column("950", "8.123", sep=",").numbers("x").tolist() == [950, 8.123]
 
 
-@pytest.mark.parametrize("cell", ["ten", "1,5", "inf", "1e999", "1.2.3", "12 kg"])
+@pytest.mark.parametrize("cell", ["ten", "1,5", "inf", "1e999", "1.2.3", "12 kg", "10²", "𝟠"])
 def test_what_is_no_number_is_named(column, cell):
     with pytest.raises(InputError, match=r"file.csv, column 'x', row 4"):
         column("1.5", "2.25", cell).numbers("x")
@@ -99,6 +110,9 @@ def test_what_is_no_number_is_named(column, cell):
         ["3 Apr 2020 14:30", "April 15, 2020"],
         ["2020/04/03 14:30:00", "20200415"],
         ["2020-04-03T14:30+02:00", "2020-04-15T00:00+02:00"],
+        ["２０２０／０４／０３　１４：３０", "２０２０／０４／１５"],
+        ["2020/04/03 2:30:00 PM GMT+1", "2020/04/15 12:00:00 AM GMT+1"],
+        ["2020/04/03 2:30:00 PM EST", "2020/04/15 12:00:00 AM EST"],
         ["43924.6041666667", "43936"],
     ],
 )
@@ -116,6 +130,10 @@ def test_spellings_of_times(column, cells):
         (["2020-01-01", "2020-02-30"], "row 3.*exists"),
         (["2020-13-01", "2020-02-03"], "row 2.*exists"),
         (["2020-01-01", "March"], "not a date"),
+        (["1585924200"], "Unix time.*timezone="),
+        (["2020-01-01T10:00:00Z"], "UTC.*timezone="),
+        (["2020-01-01 10:00 UTC+00:00"], "UTC.*timezone="),
+        (["2020-01-01+02:00"], "exists"),
         (["1", "2"], "not a date"),
         (["2020-01-01 10:00+01:00", "2020-01-01 10:00Z"], "timezone="),
     ],
@@ -325,3 +343,113 @@ def test_a_dataframe_reads_like_its_file_and_is_left_alone(frame):
     pd.testing.assert_frame_equal(read(frame), CLEAN)
     pd.testing.assert_frame_equal(frame, before)
     assert not frame.attrs
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "1686609000",
+        "1686609000000",
+        "2023-06-12T22:30:00Z",
+        "20230612T223000Z",
+        "2023-06-12 22:30:00 UTC",
+        "2023-06-12 22:30:00 UTC+00:00",
+        "2023/06/12 11:30:00 PM GMT+1",
+        "2023/06/12 7:00:00 PM GMT-3:30",
+        "2023-06-13 04:00:00.000+0530",
+        "Mon Jun 12 2023 23:30:00 GMT+0100 (British Summer Time)",
+        "2023-06-13 00:30 CEST",
+        "2023-06-13 00:30",
+        pd.Timestamp("2023-06-12 22:30", tz="UTC"),
+        pd.Timestamp("2023-06-12 18:30", tz=ZoneInfo("America/New_York")),
+    ],
+)
+def test_one_instant_in_every_spelling(cell):
+    table = open_table(pd.DataFrame({"x": [cell, None], "y": 1}), [["x"]], timezone="Europe/Berlin")
+    assert table.times("x").tolist() == [pd.Timestamp("2023-06-13 00:30"), pd.NaT]
+
+
+def test_an_abbreviation_of_another_zone_is_not_guessed(column):
+    with pytest.raises(InputError, match="not Europe/Berlin's"):
+        column("2023-06-13 00:30 CST", timezone="Europe/Berlin").times("x")
+
+
+def test_a_stored_time_needs_a_zone_only_if_it_is_in_utc_and_decides_a_day():
+    times = pd.DataFrame({"x": pd.to_datetime(["2023-01-12 23:30Z"])})
+    with pytest.raises(InputError, match="timezone="):
+        open_table(times, [["x"]]).dates("x")
+    assert open_table(times, [["x"]]).times("x", local=False)[1].hour == 23
+    london = times.assign(x=times["x"].dt.tz_convert("Europe/London"))
+    assert open_table(london, [["x"]]).dates("x")[1].day == 12
+
+
+def test_days_written_as_midnight_in_utc_do_not_slip_back(column):
+    table = column("2023-06-12T00:00:00Z", "2023-06-13T00:00:00Z", timezone="America/New_York")
+    assert table.dates("x").dt.day.tolist() == [12, 13]
+    assert table.times("x").dt.day.tolist() == [11, 12]
+
+
+def test_a_column_of_gaps_is_all_missing(column):
+    table = column("", "NA")
+    assert table.times("x").isna().all() and table.numbers("x").isna().all()
+
+
+@pytest.mark.parametrize("sep", ["\t", ",", ";"])
+@pytest.mark.parametrize("note", [0, 1, 3])
+@pytest.mark.parametrize("closed_in", [1, 3])
+def test_a_stray_quote_never_swallows_rows(tmp_path, sep, note, closed_in):
+    rows = [["a", "2020-01-01", "1"] for _ in range(5)]
+    notes = ['"Walk?', "yes", "no", "so", "no"]
+    notes[closed_in] += '"'
+    for row, text in zip([header := list(CLEAN), *rows], ["note", *notes], strict=True):
+        row.insert(note, text)
+    (tmp_path / "a.txt").write_text("\n".join(map(sep.join, [header, *rows])))
+    with pytest.raises(InputError, match="row 2: a cell opens with a quote"):
+        read(tmp_path / "a.txt")
+
+
+@pytest.mark.parametrize("name", ["plain.csv", "book.xlsx", "spss.sav", "frame.rds"])
+def test_an_encoding_that_does_not_exist_is_refused(tmp_path, name):
+    WAYS[name](tmp_path / name)
+    with pytest.raises(InputError, match="encoding='utf-9' does not exist"):
+        read(tmp_path / name, encoding="utf-9")
+
+
+def test_a_named_encoding_is_used_or_refused_and_never_replaced(tmp_path):
+    CLEAN.assign(person="Łódź").to_csv(tmp_path / "a.csv", index=False, encoding="cp1250")
+    assert set(read(tmp_path / "a.csv", encoding="cp1250")["person"]) == {"Łódź"}
+    with pytest.raises(InputError, match="utf-8"):
+        read(tmp_path / "a.csv", encoding="utf-8")
+
+
+def test_compressed_text_is_held_to_the_limit_once_unpacked(tmp_path, monkeypatch):
+    pd.concat([CLEAN] * 100).to_csv(tmp_path / "a.csv.gz")
+    monkeypatch.setattr(_formats, "MAX_BYTES", 5_000)
+    with pytest.raises(InputError, match="unpacked bytes"):
+        read(tmp_path / "a.csv.gz")
+
+
+def test_the_classes_that_r_stores_as_bare_numbers():
+    classes = _formats._R_CLASSES
+    assert list(classes["Date"](np.array([18325.0, np.nan]), {})) == [DAYS[0], pd.NaT]
+    (time,) = classes["POSIXct"](np.array([1686609000.0]), {"tzone": ["Europe/Berlin"]})
+    assert str(time) == "2023-06-13 00:30:00+02:00"
+    bits = np.array([int(IDS[3]), -(2**63)]).view(float)
+    assert classes["integer64"](bits, {}).tolist() == [int(IDS[3]), pd.NA]
+
+
+def test_an_r_file_with_several_tables_or_none(tmp_path):
+    frame = pd.DataFrame({"x": [1.0, 2.0]})
+    rdata.write_rda(tmp_path / "a.rda", {"spring": frame, "autumn": frame * 2})
+    with pytest.raises(InputError, match="'spring', 'autumn' all fit"):
+        open_table(tmp_path / "a.rda", [["x"]])
+    assert open_table(tmp_path / "a.rda", [["x"]], sheet="autumn").numbers("x").tolist() == [2, 4]
+    rdata.write_rds(tmp_path / "a.rds", np.arange(3.0))
+    with pytest.raises(InputError, match="no data frame"):
+        read(tmp_path / "a.rds")
+
+
+def test_a_report_says_that_rows_were_removed_since():
+    frame = read(CLEAN)
+    assert report(frame.assign(more=1)) == ["The DataFrame: read 6 rows."]
+    assert "from 6 to 5 rows" in report(frame.dropna())[0]

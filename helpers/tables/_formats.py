@@ -104,10 +104,11 @@ def _read_text(path: Path, encoding: str | None) -> list[Sheet]:
     text = io.TextIOWrapper(io.BytesIO(decoded.encode()), encoding="utf-8")  # any line ending
     top = list(islice(text, HEADER_DEPTH))
     # Whole lines, so that no quote is cut; but few of them, and no comments.
-    sample = io.StringIO("".join([line for line in top if line[0] not in "#%"][:40] or top))
-    dialect = Detector().detect("".join(sample.readlines(10_000)), delimiters=list(",;\t|"))
-    separator = dialect.delimiter or " " if dialect else ","
-    csv.field_size_limit(MAX_BYTES)
+    lines = io.StringIO("".join([line for line in top if line[0] not in "#%"][:40] or top))
+    sample = "".join(lines.readlines(10_000))
+    dialect = Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
+    separator = (dialect and dialect.delimiter) or ("," if "," in sample else " ")
+    csv.field_size_limit(MAX_BYTES)  # a long note in an unwanted column must not stop the read
     width = max(map(len, csv.reader(top, delimiter=separator, skipinitialspace=True)))
     n_lines = (decoded.count("\n") or decoded.count("\r")) + (decoded[-1] not in "\r\n")
     require_size(f"cells in {path.name}", width * n_lines, MAX_CELLS)

@@ -54,7 +54,7 @@ def row_texts(cells: pd.DataFrame) -> dict[int, list[str]]:
 
 def as_text(cells: pd.Series) -> pd.Series:
     """Trimmed text, in which an accent is the same however the keyboard composed it."""
-    if not isinstance(cells.dtype, pd.StringDtype):
+    if cells.dtype.kind in "Of" and not isinstance(cells.dtype, pd.StringDtype):
         cells = pd.Series([cell_text(cell) for cell in cells], index=cells.index)
     return cells.astype(str).str.strip().fillna("").str.normalize("NFC")
 

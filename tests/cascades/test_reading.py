@@ -1,5 +1,8 @@
+import gzip
+
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 
 from helpers import InputError, cascades, report
@@ -126,3 +129,125 @@ def test_the_smaller_tables(file):
     assert rows(cascades.read_friendships(file("id,friend\na,b\nc,\n"))) == [["a", "b"]]
     visits = cascades.read_measurements(file("ID;Date;Height;Weight\na;13.03.2024;1,60;64\n"))
     assert cascades.bmi(visits).tolist() == pytest.approx([25])
+
+
+def test_a_whole_day_of_no_steps_has_no_count_in_any_file(file):
+    steps = cascades.read_steps(file("Id,ActivityDay,StepTotal\n1,4/13/2016,0\n1,4/14/2016,7704\n"))
+    np.testing.assert_array_equal(steps["steps"], [np.nan, 7704])
+    assert "Days of 0 steps, read as days without a count: 1." in report(steps)
+
+
+HOURS = [
+    ("4/13/2016", "8:00:00 AM", 500),
+    ("4/13/2016", "9:00:00 AM", 1200),
+    ("4/13/2016", "9:00:00 AM", 1200),
+    ("4/13/2016", "1:00:00 PM", 300),
+    ("4/14/2016", "8:00:00 AM", 350),
+    ("4/14/2016", "9:00:00 AM", 350),
+    ("4/14/2016", "10:00:00 AM", 0),
+    ("4/15/2016", "8:00:00 AM", 0),
+    ("4/15/2016", "9:00:00 AM", 0),
+    ("4/16/2016", "9:00:00 AM", ""),
+]
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [("Id,ActivityHour,StepTotal", "1,{} {},{}"), ("id,date,time,steps", "1,{},{},{}")],
+)
+def test_hours_are_added_up_to_days(file, header, row):
+    steps = cascades.read_steps(file("\n".join([header, *(row.format(*hour) for hour in HOURS)])))
+    np.testing.assert_array_equal(steps["steps"], [2000, 700, np.nan, np.nan])
+    assert steps["date"].dt.day.tolist() == [13, 14, 15, 16]
+    assert "Blank parts: 1. Repeated rows: 1." in repr(report(steps))
+
+
+def test_running_totals_and_a_day_synced_twice_are_not_added_up():
+    hours = pd.DataFrame({"id": "a", "time": pd.date_range("2024-03-13", periods=48, freq="h")})
+    with pytest.raises(InputError, match="running totals"):
+        cascades.read_steps(hours.assign(steps=hours["time"].dt.hour * 300))
+    days = hours.iloc[[20, 22, 44]].assign(id=["a", "a", "b"], steps=[5000, 5000, 7000])
+    twice = pd.concat([days, days[-1:].assign(id="c")])
+    assert cascades.read_steps(twice)["steps"].tolist() == [5000, 5000, 7000, 7000]
+
+
+def test_local_midnights_in_unix_time_need_their_zone(file):
+    path = file("person,date,steps\na,1686520800000,8100\na,1686607200000,6200\n")
+    with pytest.raises(InputError, match="timezone="):
+        cascades.read_steps(path)
+    assert cascades.read_steps(path, timezone="Europe/Berlin")["date"].dt.day.tolist() == [12, 13]
+
+
+@pytest.mark.parametrize("unset", ["1970-01-01", "1969-12-31", "1980-01-06", "2000-01-01"])
+def test_a_clock_that_was_not_set_is_left_out_and_counted(file, unset):
+    days = [unset, "2023-06-12", "2023-06-13"]
+    steps = cascades.read_steps(pd.DataFrame({"id": "a", "date": days, "steps": [412, 81, 62]}))
+    messages = cascades.read_messages(pd.DataFrame({"from": "a", "to": "b", "time": days}))
+    for table in (steps, messages):
+        assert len(table) == 2 and "clock that was not set (row 1)" in report(table)[1]
+
+
+def test_a_study_that_began_in_january_2000_keeps_its_days():
+    diary = pd.DataFrame({"id": "a", "date": pd.date_range("2000-01-01", periods=500), "steps": 5})
+    assert len(cascades.read_steps(diary)) == 500
+
+
+@pytest.mark.parametrize("cell", ["b; c; d", "b;c;d;", "b, c, d", "b|c|d"])
+def test_a_group_message_reaches_each_receiver_with_its_details(cell):
+    log = pd.DataFrame({"from": ["a", "b"], "to": [cell, "a"], "Type": ["cheer", None]})
+    messages = cascades.read_messages(log.assign(time="2023-06-12", text="x"), {"kind": "Type"})
+    assert rows(messages.drop(columns="time")) == [
+        *(["a", receiver, "cheer"] for receiver in "bcd"),
+        ["b", "a", None],
+    ]
+
+
+def test_a_comma_in_a_name_makes_no_group():
+    log = pd.DataFrame({"from": ["Li, A", "Li"], "to": ["Roy, B", "Li, A"], "time": "2023-06-12"})
+    assert cascades.read_messages(log)["receiver"].tolist() == ["Roy, B", "Li, A"]
+
+
+def test_a_group_message_in_a_phone_log(file):
+    path = file("owner,other,time,outgoing\n1,2;3,2024-03-13,yes\n1,2,2024-03-14,no\n")
+    assert [row[:2] for row in rows(cascades.read_messages(path))] == [
+        ["1", "2"],
+        ["1", "3"],
+        ["2", "1"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("labels", "people"),
+    [({1: "P1", 2: "P2", 3: "P3"}, {"P1", "P2", "P3"}), ({1: "P1", 2: "P2"}, {"1", "2", "3"})],
+)
+def test_labels_on_one_column_of_ids_do_not_double_the_people(tmp_path, labels, people):
+    log = pd.DataFrame({"sender": [1.0, 2], "receiver": [2.0, 3], "time": "2023-06-12"})
+    pyreadstat.write_sav(log, tmp_path / "a.sav", variable_value_labels={"sender": labels})
+    messages = cascades.read_messages(tmp_path / "a.sav")
+    assert {*messages["sender"], *messages["receiver"]} == people
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# who follows whom\n# Nodes: 3, arcs: 3\na b\na c\nb c\n",
+        "# FromNodeId\tToNodeId\na\tb\na\tc\nb\tc\n",
+        "% directed\n\na   b\na   c\nb   c\n",
+        "a,b\na,c\nb,c",
+        "from to\na b\na c\nb c",
+    ],
+)
+def test_an_edge_list_needs_no_header(tmp_path, text):
+    (tmp_path / "a.txt.gz").write_bytes(gzip.compress(text.encode()))
+    arcs = cascades.read_network(tmp_path / "a.txt.gz")
+    assert rows(arcs) == [["a", "b"], ["a", "c"], ["b", "c"]]
+
+
+def test_a_header_of_other_names_is_not_taken_for_an_arc(file):
+    with pytest.raises(InputError, match="columns="):
+        cascades.read_network(file("follower,followed\na,b\nb,c\n"))
+
+
+def test_a_table_without_one_usable_row_is_refused(file):
+    with pytest.raises(InputError, match="no rows but those that have no time"):
+        cascades.read_messages(file("from,to,time\na,b,\n"))

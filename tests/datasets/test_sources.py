@@ -1,6 +1,7 @@
 """Downloads, against a server of our own on loopback."""
 
 import hashlib
+import sys
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -21,10 +22,11 @@ def server(tmp_path, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         url = f"http://127.0.0.1:{server.server_port}/a.csv"
-        source = sources.Source("set/a.csv", "9_x", hashlib.sha256(CONTENT).hexdigest(), url)
+        source = sources.Source("set/a.csv", "8_y 9_x", hashlib.sha256(CONTENT).hexdigest(), url)
         monkeypatch.setattr(sources, "sources", lambda: {source.file: source})
         monkeypatch.setenv("HEALTHBOOK_DATA", str(tmp_path / "cache"))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setattr("time.sleep", lambda seconds: None)  # the wait before each retry
         yield server
         server.shutdown()
 
@@ -73,3 +75,29 @@ def test_a_server_that_never_answers_is_given_up(server, monkeypatch):
 def test_an_unknown_example_is_refused():
     with pytest.raises(InputError, match="example file"):
         datasets.example_path("nothing.csv")
+
+
+def test_a_dropped_connection_is_tried_again(server):
+    serve, requests = server.RequestHandlerClass, []
+
+    def drop_the_first(*request):
+        requests.append(request)
+        return serve(*request) if len(requests) > 1 else None
+
+    server.RequestHandlerClass = drop_the_first
+    assert sources.fetch("set/a.csv").read_bytes() == CONTENT
+    assert len(requests) == 2
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such modes")
+@pytest.mark.parametrize(("folder", "file"), [(0o755, 0o644), (0o700, 0o600)])
+def test_a_download_is_as_readable_as_its_folder(server, tmp_path, folder, file):
+    (tmp_path / "cache" / "set").mkdir(parents=True)
+    (tmp_path / "cache" / "set").chmod(folder)
+    assert sources.fetch("set/a.csv").stat().st_mode & 0o777 == file
+
+
+def test_without_pooch_the_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pooch", None)
+    with pytest.raises(ModuleNotFoundError, match=r"\[book\]"):
+        sources.fetch("jobs/jobs.RData")
