@@ -1,6 +1,7 @@
 from . import evaluate as evaluate
 from . import plots as plots
 from . import synthetic as synthetic
+from .data.adoption_log import AdoptionExposures as AdoptionExposures
 from .data.cascade_log import CascadeExposures as CascadeExposures
 from .data.cascade_log import exposures_from_cascades as exposures_from_cascades
 from .data.exposures import Exposures as Exposures
@@ -27,5 +28,7 @@ from .published.wellness import wellness_score as wellness_score
 from .recommended.background import Background as Background
 from .recommended.detection import Detection as Detection
 from .recommended.detection import detect_influence as detect_influence
+from .recommended.effect import effect_by_comparison as effect_by_comparison
+from .recommended.effect import effect_on_steps as effect_on_steps
 from .recommended.influence_blocks import InfluenceBlocks as InfluenceBlocks
 from .roles import assign_roles as assign_roles

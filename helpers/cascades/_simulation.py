@@ -26,6 +26,18 @@ def draw_arcs(cluster: Ints, degree: float, rng: np.random.Generator) -> tuple[I
     return distinct_pairs(source[source != target], target[source != target], n)
 
 
+def wander(shape: tuple[int, int], memory: float, rng: np.random.Generator) -> Floats:
+    """Draw standard normal rows, in which each day has this correlation with the day before."""
+    news = rng.normal(size=shape)
+    news[:, 1:] *= np.sqrt(1 - memory**2)
+    return lfilter([1], [1, -memory], news, axis=1)
+
+
+def draw_clock(n: int, rng: np.random.Generator) -> np.ndarray:
+    """Draw times of day between 07:00 and 23:00."""
+    return rng.integers(7 * 3600, 23 * 3600, n).astype("timedelta64[s]")
+
+
 def draw_days(
     n_people: int, n_days: int, confounders: Collection[str], rng: np.random.Generator
 ) -> tuple[Floats, Floats, Floats]:

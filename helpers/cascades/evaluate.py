@@ -13,7 +13,8 @@ from helpers import checks
 from helpers.cascades import synthetic
 from helpers.cascades.data.checking import Ints
 from helpers.cascades.data.exposures import Exposures, require_exposures
-from helpers.cascades.data.message_log import MessageExposures, exposures_from_messages
+from helpers.cascades.data.message_log import exposures_from_messages
+from helpers.cascades.data.trials import TrialExposures
 from helpers.cascades.recommended.background import BackgroundRegression
 from helpers.cascades.recommended.detection import detect_influence
 from helpers.cascades.recommended.influence_blocks import InfluenceBlocks
@@ -58,13 +59,13 @@ def cross_validate(
     -------
     pandas.DataFrame
         The mean log-likelihood per held-out trial, with a row for each fold and a column for
-        each number of blocks. For messages, column 0 is the background alone: no influence.
+        each number of blocks. For messages and adoptions, column 0 is the background alone.
     """
     require_exposures(seen)
     checks.require_whole("n_folds", n_folds, 2, seen.n_units)
     rng = generator(random_state)
     fold = rng.permutation(seen.n_units) % n_folds
-    sizes = list(dict.fromkeys([*([0] if isinstance(seen, MessageExposures) else []), *n_blocks]))
+    sizes = list(dict.fromkeys([*([0] if isinstance(seen, TrialExposures) else []), *n_blocks]))
     task, cases = partial(_score_fold, seen, fold), product(range(n_folds), sizes)
     scores = repeat(task, cases, random_state=rng, n_jobs=n_jobs, label="Folds")
     return pd.DataFrame(
@@ -79,8 +80,8 @@ def _score_fold(
 ) -> float:
     held_out, n_blocks = case
     train, test = seen.subset(fold != held_out), seen.subset(fold == held_out)
-    if not n_blocks and isinstance(train, MessageExposures) and isinstance(test, MessageExposures):
-        return BackgroundRegression(train).fit().result().score(test)
+    if not n_blocks and isinstance(train, TrialExposures) and isinstance(test, TrialExposures):
+        return BackgroundRegression(train).result.score(test)
     return InfluenceBlocks(n_blocks, random_state=rng).fit(train).score(test)
 
 

@@ -1,6 +1,6 @@
 """Simulated studies whose truth is known. Nobody in them is real."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -101,15 +101,10 @@ def make_study(
     >>> study.steps["person"].nunique(), list(study.messages)
     (254, ['sender', 'receiver', 'time'])
     """
-    checks.require_whole("n_people", n_people, 8)
     checks.require_whole("n_others", n_others, 0)
-    checks.require_whole("n_days", n_days, 3)
-    checks.require_whole("n_messages", n_messages, 1, _MAX_PERSON_DAYS)
-    checks.require_size("person-days", (n_people + n_others) * n_days, _MAX_PERSON_DAYS)
+    _require_design(n_people, n_days, n_messages, confounders, CONFOUNDERS, n_others)
     checks.require_between("degree", degree, 1, n_people)
     checks.require_between("non_wear", non_wear, 0, 0.5)
-    for confounder in confounders:
-        checks.require_choice("confounders", confounder, [*CONFOUNDERS, "congratulations"])
     truth = _influence_table(influence)
     rng = generator(random_state)
     n = n_people + n_others
@@ -142,7 +137,7 @@ def make_study(
     steps = _simulation.lift(np.exp(level + swing).round(), 1 - (1 - chance) * (1 - habit), rng)
     worn = _simulation.draw_worn(n, n_others // 2, n_days, non_wear, rng)
 
-    seconds = rng.integers(7 * 3600, 23 * 3600, n_messages).astype("timedelta64[s]")
+    seconds = _simulation.draw_clock(n_messages, rng)
     messages = pd.DataFrame(
         {"sender": ids[sender], "receiver": ids[receiver], "time": dates[day] + seconds}
     )
@@ -188,6 +183,74 @@ def make_benchmark(
         non_wear=0,
         lifestyles=False,
         random_state=random_state,
+    )
+
+
+def make_programme(
+    effect: float | Mapping[int, float] = 400,
+    *,
+    n_people: int = 200,
+    n_days: int = 120,
+    n_messages: int = 7_000,
+    confounders: Collection[str] = (),
+    circumstances: ArrayLike = 0.0,
+    spread: float = 2_500,
+    random_state: Seed = 0,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Simulate a programme in which every message adds a known number of steps.
+
+    People walk about 8,000 steps a day, and a tenth of their days have no count.
+
+    Parameters
+    ----------
+    effect : float or dict
+        The steps that a message adds to the next day, or a dict of those by lag.
+    n_people, n_days : int
+    n_messages : int
+        The expected number. Without confounders they come at random.
+    confounders : collection of str
+        "drift": keenness comes and goes over weeks, and the keen walk more and get more messages.
+        "coach": messages are four times as likely after a low day. "congratulations": they are
+        four times as likely on a good day.
+    circumstances : people x days array
+        A confounder of your own. Each unit adds 1,500 steps and doubles the rate of messages, as
+        one standard deviation of keenness does.
+    spread : float
+        The standard deviation of one person's daily steps.
+    random_state : int, Generator or None
+
+    Returns
+    -------
+    messages, steps : pandas.DataFrame
+
+    Examples
+    --------
+    >>> from helpers import cascades
+    >>> messages, steps = cascades.synthetic.make_programme(n_people=20, n_days=30)
+    >>> steps["person"].nunique(), steps["date"].nunique()
+    (20, 30)
+    """
+    _require_design(n_people, n_days, n_messages, confounders, ["drift", "coach"])
+    checks.require_between("spread", spread, 1, 20_000)
+    rng, shape = generator(random_state), (n_people, n_days)
+    keenness = ("drift" in confounders) * _simulation.wander(shape, 0.95, rng) + circumstances
+    swing = 1500 * keenness + spread * _simulation.wander(shape, 0.3, rng)
+    rate = 2**keenness * rng.lognormal(0, 0.5, (n_people, 1))
+    rate[:, 1:] *= np.where(("coach" in confounders) & (swing[:, :-1] < -spread / 2), 4, 1)
+    rate *= np.where(("congratulations" in confounders) & (swing > spread / 2), 4, 1)
+    count = rng.poisson(n_messages * rate / rate.sum())
+    for lag, added in effect.items() if isinstance(effect, Mapping) else [(1, effect)]:
+        swing[:, lag:] += added * count[:, : n_days - lag]
+    walked = (rng.normal(8000, 1500, (n_people, 1)) + swing).clip(100).round()
+
+    dates = pd.date_range("2024-03-04", periods=n_days, unit="s")
+    receiver, day = np.divmod(np.repeat(np.arange(count.size), count.ravel()), n_days)
+    sender = (receiver + rng.integers(1, 6, len(day))) % n_people
+    time = dates[day] + _simulation.draw_clock(len(day), rng)
+    walker, worn = np.nonzero(rng.random(shape) >= 0.1)
+    return (
+        pd.DataFrame({"sender": sender, "receiver": receiver, "time": time}),
+        pd.DataFrame({"person": walker, "date": dates[worn], "steps": walked[walker, worn]}),
     )
 
 
@@ -272,6 +335,22 @@ def write_study(folder: str | Path) -> None:
         table.to_csv(
             Path(folder, f"{name}.csv"), index=False, float_format="%g", lineterminator="\n"
         )
+
+
+def _require_design(
+    n_people: int,
+    n_days: int,
+    n_messages: int,
+    confounders: Collection[str],
+    known: Collection[str],
+    n_others: int = 0,
+) -> None:
+    checks.require_whole("n_people", n_people, 8)
+    checks.require_whole("n_days", n_days, 3)
+    checks.require_whole("n_messages", n_messages, 1, _MAX_PERSON_DAYS)
+    checks.require_size("person-days", (n_people + n_others) * n_days, _MAX_PERSON_DAYS)
+    for confounder in confounders:
+        checks.require_choice("confounders", confounder, [*known, "congratulations"])
 
 
 def _sorted(frame: pd.DataFrame, keys: list[str]) -> pd.DataFrame:

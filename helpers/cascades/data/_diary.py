@@ -1,12 +1,24 @@
-"""Daily step counts, looked up by person and window of days."""
+"""Daily step counts and messages, looked up by person and day."""
+
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from helpers import checks
 from helpers.cascades.data._indexing import positions_in
-from helpers.cascades.data.checking import MAX_DATES, MAX_PEOPLE, Floats, Ints, day_numbers
+from helpers.cascades.data.checking import (
+    MAX_DATES,
+    MAX_PEOPLE,
+    Floats,
+    Ints,
+    as_dates,
+    check_study,
+    day_numbers,
+)
 
+WEEK = 7
 # Wider than the calendar, so that no window reaches from one person's days into the next one's.
 _DAYS_PER_PERSON = 2**24
 
@@ -21,9 +33,16 @@ class Diary:
         key = person * _DAYS_PER_PERSON + day
         order = np.argsort(key, kind="stable")
         self._key = key[order]
+        self.people, self.dates = people, _first_to_last(day)
         self.person: Ints = person[order]
         self.day: Ints = day[order]
         self.steps: Floats = steps["steps"].to_numpy()[order]
+
+    @cached_property
+    def rank(self) -> Floats:
+        """Where each day stands among the person's own, from 0 to 1. Ties take the lowest rank."""
+        own_days = pd.Series(self.steps).groupby(self.person)
+        return ((own_days.rank(method="min") - 0.5) / own_days.transform("size")).to_numpy()
 
     def position(self, person: Ints, day: Ints) -> Ints:
         """Return the row of each person's day, or of the next recorded one."""
@@ -55,3 +74,44 @@ class Diary:
         after = self.mean(self.steps, person, day, days, least)
         before = self.mean(self.steps, person, day - days, days, least)
         return np.where(np.isnan(after - before), np.nan, after >= before)
+
+
+class Inbox(NamedTuple):
+    """For each message, its receiver's position (-1 without steps), its day and its kind."""
+
+    receiver: Ints
+    day: Ints
+    kind: Ints
+    kinds: pd.Index
+    dates: str
+
+    def count(self, diary: Diary, days_ago: int) -> Ints:
+        """Count the messages that came `days_ago`, by kind (rows) and row of the diary."""
+        row, n_rows = diary.find(self.receiver, self.day + days_ago), len(diary.day)
+        cell = (self.kind * n_rows + row)[row >= 0]
+        return np.bincount(cell, minlength=len(self.kinds) * n_rows).reshape(-1, n_rows)
+
+
+def make_inbox(messages: pd.DataFrame, people: pd.Index, by: str | None = None) -> Inbox:
+    """Number a checked table of messages, in its own order."""
+    labels = pd.Series(0, messages.index) if by is None else messages[by]
+    receiver, day = positions_in(people, messages["receiver"]), day_numbers(messages["time"])
+    return Inbox(receiver, day, *pd.factorize(labels, sort=True), _first_to_last(day))
+
+
+def line_up(
+    messages: pd.DataFrame, steps: pd.DataFrame, by: str | None = None
+) -> tuple[pd.DataFrame, Diary, Inbox, list[str]]:
+    """Check both tables. Returns the usable messages, the two in numbers, and what was left out."""
+    messages, steps, notes = check_study(messages, steps, by)
+    people = pd.Index(steps["person"].unique())
+    return messages, Diary(steps, people), make_inbox(messages, people, by), notes
+
+
+def when(lag: int) -> str:
+    """Name the day on which a message is judged."""
+    return {0: "on the same day", 1: "on the next day"}.get(lag, f"{lag} days later")
+
+
+def _first_to_last(day: Ints) -> str:
+    return "{:.10} to {:.10}".format(*as_dates(np.array([day.min(), day.max()])).astype(str))

@@ -14,6 +14,7 @@ MAX_PEOPLE = 200_000
 MAX_ROWS = 30_000_000
 MAX_DATES = 5_000
 MAX_DAILY_STEPS = 200_000
+MAX_LAG = 365
 #: What a living adult can have, in the unit that the score expects.
 PLAUSIBLE = {
     "height": (0.5, 2.8, "metres"),
@@ -73,17 +74,19 @@ def as_dates(days: Ints) -> NDArray[np.datetime64]:
 
 
 def check_messages(
-    messages: pd.DataFrame, zone: tzinfo | None = None
+    messages: pd.DataFrame, zone: tzinfo | None = None, by: str | None = None
 ) -> tuple[pd.DataFrame, list[str]]:
     """Return the usable messages, in `zone` if they have one, and what was left out."""
-    names = ["sender", "receiver", "time"]
+    names = list(dict.fromkeys(["sender", "receiver", "time", *([] if by is None else [by])]))
     require_table(messages, names, "messages")
     checks.require_filled(messages, names, "messages")
     frame = messages[names].assign(time=as_times(messages["time"], "messages"))
     to_oneself = np.equal(
         *pd.factorize(pd.concat([frame["sender"], frame["receiver"]]))[0].reshape(2, -1)
     )
-    repeated = frame.duplicated().to_numpy() & ~to_oneself
+    # With dates alone, two equal rows are two messages on one day.
+    has_clock = (frame["time"] != frame["time"].dt.normalize()).any()
+    repeated = frame.duplicated().to_numpy() & ~to_oneself & has_clock
     if to_oneself.all():
         raise InputError("Every message has the same sender and receiver. Check the two columns.")
     notes = counted(
@@ -139,11 +142,11 @@ def check_steps(steps: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
 
 
 def check_study(
-    messages: pd.DataFrame, steps: pd.DataFrame
+    messages: pd.DataFrame, steps: pd.DataFrame, by: str | None = None
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
     """Check both tables, and that they speak of the same people and the same days."""
     days, step_notes = check_steps(steps)
-    messages, message_notes = check_messages(messages, as_times(steps["date"], "steps").dt.tz)
+    messages, message_notes = check_messages(messages, as_times(steps["date"], "steps").dt.tz, by)
     walkers = pd.Index(days["person"].unique())
     require_shared_ids(messages["receiver"], walkers, "receivers", "the steps table")
     spelling: dict[str, object] = {}

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from helpers.cascades.data._indexing import first_of_each, places, ranges
+from helpers.cascades.data._indexing import first_of_each, places, ranges, sorted_by_id
 from helpers.cascades.data.checking import Bools, Floats, Ints
 from helpers.errors import InputError
 from helpers.repeat import Seed, generator
@@ -36,8 +36,6 @@ class Exposures(ABC):
     ----------
     people : pandas.Index
         The ids. The arrays refer to people by their position in it.
-    id_order : numpy.ndarray
-        The positions of `people`, sorted by id.
     source, target, failures : numpy.ndarray
         For each arc that was tried, its two ends and its number of failed exposures.
     start, arc : numpy.ndarray
@@ -47,13 +45,17 @@ class Exposures(ABC):
     """
 
     people: pd.Index
-    id_order: Ints
     source: Ints
     target: Ints
     failures: Ints
     start: Ints
     arc: Ints
     report: list[str]
+
+    @cached_property
+    def id_order(self) -> Ints:
+        """The positions of `people`, sorted by id."""
+        return sorted_by_id(self.people)
 
     @property
     def n_activations(self) -> int:
@@ -85,9 +87,9 @@ class Exposures(ABC):
         }
         return pd.DataFrame(ends | {name: values[order] for name, values in columns.items()})
 
-    def by_person(self, values: np.ndarray) -> pd.DataFrame:
+    def by_person(self, values: np.ndarray | pd.DataFrame) -> pd.DataFrame:
         """Label rows that follow the order of `people`, and sort them by id."""
-        return pd.DataFrame(values, index=self.people.rename("person")).iloc[self.id_order]
+        return pd.DataFrame(values).set_axis(self.people.rename("person")).iloc[self.id_order]
 
     @cached_property
     def by_receiver(self) -> _ByReceiver:
@@ -100,11 +102,10 @@ class Exposures(ABC):
         arc = self.arc[ranges(self.start[order], n_parents[order])]
         return _ByReceiver(order, first_of_each(receiver, len(self.people)), start, arc)
 
-    def all_miss(self, probability: Floats) -> Floats:
-        """Return the chance, for each activation, that all of its possible parents miss."""
-        if not self.n_activations:
-            return np.empty(0)
-        return np.multiply.reduceat(1 - probability[self.arc], self.start[:-1])
+    def exposures_between(self, senders: Floats, receivers: Floats) -> Floats:
+        """Count the exposures from each group to each, given each person's share in each."""
+        count = (self.successes + self.failures)[:, None]
+        return senders[self.source].T @ (count * receivers[self.target])
 
     def log_likelihood(self, probability: Floats, background: Floats | float = 0.0) -> float:
         """Add the log-chances of the activations and of the failed exposures.
@@ -113,7 +114,8 @@ class Exposures(ABC):
         """
         failed = self.failures > 0
         with np.errstate(divide="ignore"):
-            hits = np.log1p(-(1 - background) * self.all_miss(probability))
+            all_miss = np.multiply.reduceat(1 - probability[self.arc], self.start[:-1])
+            hits = np.log1p(-(1 - background) * all_miss)
             misses = self.failures[failed] * np.log1p(-probability[failed])
         return float(hits.sum() + misses.sum())
 

@@ -2,44 +2,59 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from scipy.special import logit
 
 from helpers import checks, ordering
-from helpers.cascades.data._diary import Diary
+from helpers.cascades.data._diary import WEEK, Diary, Inbox, make_inbox, when
 from helpers.cascades.data._indexing import (
     distinct_pairs,
-    group_starts,
     places,
     positions_in,
-    sorted_by_id,
 )
 from helpers.cascades.data._tracing import chain_activations
-from helpers.cascades.data.checking import Bools, Floats, Ints, as_dates, check_study, day_numbers
-from helpers.cascades.data.exposures import Exposures
+from helpers.cascades.data.checking import (
+    MAX_LAG,
+    Bools,
+    Ints,
+    as_dates,
+    check_study,
+    day_numbers,
+)
+from helpers.cascades.data.trials import TrialExposures, tally
 from helpers.errors import InputError
 from helpers.reports import counted
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class MessageExposures(Exposures):
+class MessageExposures(TrialExposures):
     """Exposures in which a trial is a person's day: were the steps at least yesterday's?
+
+    `exposures_from_messages` makes them, and has an example.
 
     Attributes
     ----------
-    days : pandas.DataFrame
-        One row for each trial, with people as positions and dates as numbers.
-    contact_day, contact_arc : numpy.ndarray
-        For each exposure, its row of ``days`` and its arc.
+    lag : int
+    randomised : bool
+    diary, inbox
+        The steps and the messages behind the trials.
+    is_whole : bool
+        False for a part that `split` made.
     """
 
-    days: pd.DataFrame
-    contact_day: Ints
-    contact_arc: Ints
+    lag: int
+    randomised: bool
+    diary: Diary
+    inbox: Inbox
+    is_whole: bool = True
+
+    def _background_terms(self) -> tuple[pd.DataFrame, pd.MultiIndex]:
+        weekday = (self.days["day"] + 3) % WEEK  # day 0 was a Thursday
+        routine = pd.MultiIndex([self.people, range(WEEK)], [self.days["person"], weekday])
+        return self.days[["yesterday", "week_before"]], routine
 
     @property
     def trials(self) -> pd.DataFrame:
@@ -55,31 +70,8 @@ class MessageExposures(Exposures):
         rank = places(self.id_order)[self.days["person"]]
         return frame.iloc[np.argsort(rank, kind="stable")].reset_index(drop=True)
 
-    @cached_property
-    def activation_day(self) -> Ints:
-        """The row of `days` of each activation."""
-        return np.flatnonzero(self.days["success"] & (self.days["senders"] > 0))
-
-    def miss_by_trial(self, probability: Floats) -> Floats:
-        """Return the chance that all senders of each trial miss, given a probability by arc."""
-        return np.exp(
-            np.bincount(self.contact_day, np.log1p(-probability)[self.contact_arc], self.n_trials)
-        )
-
-    @property
-    def n_trials(self) -> int:
-        return len(self.days)
-
-    @property
-    def n_units(self) -> int:
-        return self.n_trials
-
     def subset(self, keep: Bools) -> MessageExposures:
-        kept = keep[self.contact_day]
-        contact_day = (np.cumsum(keep) - 1)[self.contact_day[kept]]
-        days = self.days[keep].reset_index(drop=True)
-        sender = self.source[self.contact_arc[kept]]
-        return _assemble(self.people, days, contact_day, sender, [_summary(len(sender), days)])
+        return replace(super().subset(keep), is_whole=False)
 
     def traces(self, window: int = 7) -> pd.DataFrame:
         """Chain the effective messages into traces.
@@ -121,7 +113,7 @@ class MessageExposures(Exposures):
 
 
 def exposures_from_messages(
-    messages: pd.DataFrame, steps: pd.DataFrame, lag: int = 1
+    messages: pd.DataFrame, steps: pd.DataFrame, lag: int = 1, randomised: bool = False
 ) -> MessageExposures:
     """Turn messages and daily steps into the exposures that the models read.
 
@@ -139,6 +131,12 @@ def exposures_from_messages(
     lag : int
         1 credits a message with the next day's steps. 0 is the paper's rule, the same day,
         under which congratulations on a good day look like its cause.
+    randomised : bool
+        As in `effect_on_steps`, whose interval decides whether there is any influence.
+
+    Returns
+    -------
+    MessageExposures
 
     Examples
     --------
@@ -151,7 +149,8 @@ def exposures_from_messages(
       source target  successes  failures
     0      A      B          1         1
     """
-    checks.require_whole("lag", lag, 0, 365)
+    checks.require_whole("lag", lag, 0, MAX_LAG)
+    checks.require_choice("randomised", randomised, [False, True])
     messages, steps, notes = check_study(messages, steps)
     walkers = pd.Index(steps["person"].unique())
     has_steps = positions_in(walkers, messages["receiver"]) >= 0
@@ -159,25 +158,20 @@ def exposures_from_messages(
     messages = messages[has_steps]
 
     people = _ordered_people(walkers, messages, steps)
-    diary = Diary(steps, people)
+    diary, inbox = Diary(steps, people), make_inbox(messages, people)
     days, trial_of_row = _trials(diary)
-    row = diary.find(
-        positions_in(people, messages["receiver"]), day_numbers(messages["time"]) + lag
-    )
-    trial = np.where(row >= 0, trial_of_row[row], -1)
+    trial = trial_of_row[diary.find(inbox.receiver, inbox.day + lag)]
     usable = trial >= 0
     if not usable.any():
         raise InputError(
             "There is no usable exposure: no message reached someone with step counts on both "
-            f"days that it is judged by. Messages run from {messages['time'].min():%Y-%m-%d} to "
-            f"{messages['time'].max():%Y-%m-%d}, and steps from {steps['date'].min():%Y-%m-%d} "
-            f"to {steps['date'].max():%Y-%m-%d}."
+            f"days that it is judged by. Messages run from {inbox.dates}, and steps from "
+            f"{diary.dates}."
         )
     sender = positions_in(people, messages["sender"])
     contact_day, sender = distinct_pairs(trial[usable], sender[usable], len(people))
     report = [
-        _summary(len(sender), days),
-        f"Each message is judged by {_judged_day(lag)} (lag={lag}).",
+        f"Each message is judged by the steps {when(lag)} (lag={lag}).",
         *notes,
         *counted(
             {
@@ -191,16 +185,12 @@ def exposures_from_messages(
             }
         ),
     ]
-    return _assemble(people, days, contact_day, sender, report)
-
-
-def _judged_day(lag: int) -> str:
-    return {0: "the same day", 1: "the next day"}.get(lag, f"the day {lag} days later")
-
-
-def _summary(n_exposures: int, days: pd.DataFrame) -> str:
-    return (
-        f"{n_exposures:,} exposures in {len(days):,} trials of {days['person'].nunique():,} people."
+    return MessageExposures(
+        **tally(people, days, contact_day, sender, report),
+        lag=lag,
+        randomised=randomised,
+        diary=diary,
+        inbox=inbox,
     )
 
 
@@ -212,7 +202,9 @@ def _ordered_people(walkers: pd.Index, messages: pd.DataFrame, steps: pd.DataFra
         positions_in(ids, messages["sender"]),
         positions_in(ids, messages["receiver"]),
     )
-    walked = ordering.fingerprint(day_numbers(steps["date"]), steps["steps"].to_numpy())
+    # Ranks, so that the unit of the steps changes nothing.
+    rank = pd.factorize(steps["steps"], sort=True)[0]
+    walked = ordering.fingerprint(day_numbers(steps["date"]), rank)
     wrote = ordering.fingerprint(day_numbers(messages["time"]))
     own = ordering.total_by(positions_in(ids, steps["person"]), walked, len(ids))
     own += ordering.total_by(sender, wrote, len(ids))
@@ -220,9 +212,8 @@ def _ordered_people(walkers: pd.Index, messages: pd.DataFrame, steps: pd.DataFra
 
 
 def _trials(diary: Diary) -> tuple[pd.DataFrame, Ints]:
-    """Return the trials, and the trial of each row of the diary or -1."""
-    own_days = pd.Series(diary.steps).groupby(diary.person)
-    standing = logit((own_days.rank(method="min") - 0.5) / own_days.transform("size")).to_numpy()
+    """Return the trials, and the trial of each row of the diary or -1, and a -1 for no row."""
+    standing = logit(diary.rank)
     today = 1 + np.flatnonzero((np.diff(diary.person) == 0) & (np.diff(diary.day) == 1))
     person, day = diary.person[today], diary.day[today]
     days = pd.DataFrame(
@@ -235,27 +226,6 @@ def _trials(diary: Diary) -> tuple[pd.DataFrame, Ints]:
             "week_before": np.nan_to_num(diary.mean(standing, person, day - 7, days=6, least=1)),
         }
     )
-    trial_of_row = np.full(len(diary.day), -1)
+    trial_of_row = np.full(len(diary.day) + 1, -1)
     trial_of_row[today] = np.arange(len(today))
     return days, trial_of_row
-
-
-def _assemble(
-    people: pd.Index, days: pd.DataFrame, contact_day: Ints, sender: Ints, report: list[str]
-) -> MessageExposures:
-    receiver = days["person"].to_numpy()[contact_day]
-    pairs, arc = np.unique(sender * len(people) + receiver, return_inverse=True)
-    success = days["success"].to_numpy()[contact_day]
-    return MessageExposures(
-        people=people,
-        id_order=sorted_by_id(people),
-        source=pairs // len(people),
-        target=pairs % len(people),
-        failures=np.bincount(arc[~success], minlength=len(pairs)),
-        start=group_starts(contact_day[success]),
-        arc=arc[success],
-        report=report,
-        days=days.assign(senders=np.bincount(contact_day, minlength=len(days))),
-        contact_day=contact_day,
-        contact_arc=arc,
-    )

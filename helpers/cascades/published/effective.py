@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from helpers import checks
-from helpers.cascades.data._diary import Diary
+from helpers.cascades.data._diary import line_up
 from helpers.cascades.data._indexing import positions_in
-from helpers.cascades.data.checking import Ints, check_study, day_numbers
+from helpers.cascades.data.checking import MAX_LAG, check_study
 from helpers.errors import InputError
 from helpers.reports import attach_report, counted
 
@@ -95,8 +95,9 @@ def effective_messages(
         each window were recorded.
     """
     checks.require_whole("days", days, 1, 10_000)
-    messages, diary, receiver, day, notes = _align(messages, steps, lag)
-    rose = diary.rose(receiver, day, days)
+    checks.require_whole("lag", lag, 0, MAX_LAG)
+    messages, diary, inbox, notes = line_up(messages, steps)
+    rose = diary.rose(inbox.receiver, inbox.day + lag, days)
     marked = messages.assign(effective=pd.array(rose, dtype="Float64").astype("boolean"))
     unjudged = counted({"Messages with too few recorded days to judge": int(np.isnan(rose).sum())})
     attach_report(marked, [f"{len(marked):,} messages.", *notes, *unjudged])
@@ -113,22 +114,13 @@ def effectiveness(
     pandas.DataFrame
         For each Δt in `days`, the share of rises ``after a message`` and ``on any day``.
     """
-    _, diary, receiver, day, _ = _align(messages, steps, lag)
+    checks.require_whole("lag", lag, 0, MAX_LAG)
+    _, diary, inbox, _ = line_up(messages, steps)
     shares = {}
     for span in days:
         checks.require_whole("days", span, 1, 10_000)
         shares[span] = {
-            "after a message": pd.Series(diary.rose(receiver, day, span)).mean(),
+            "after a message": pd.Series(diary.rose(inbox.receiver, inbox.day + lag, span)).mean(),
             "on any day": pd.Series(diary.rose(diary.person, diary.day, span)).mean(),
         }
     return pd.DataFrame.from_dict(shares, orient="index").rename_axis("days")
-
-
-def _align(
-    messages: pd.DataFrame, steps: pd.DataFrame, lag: int
-) -> tuple[pd.DataFrame, Diary, Ints, Ints, list[str]]:
-    checks.require_whole("lag", lag, 0, 365)
-    messages, steps, notes = check_study(messages, steps)
-    people = pd.Index(steps["person"].unique())
-    receiver, day = positions_in(people, messages["receiver"]), day_numbers(messages["time"]) + lag
-    return messages, Diary(steps, people), receiver, day, notes

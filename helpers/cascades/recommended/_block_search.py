@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from helpers.cascades.recommended._sampling import Chain, Sampler
+from helpers.cascades.recommended.gibbs import Chain, Sampler
 from helpers.repeat import repeat
 
 #: A further block must make the data twenty times as probable.
@@ -45,7 +45,7 @@ def _add_block(
     starts = [*range(smaller.n_blocks), *[None] * n_init]
     task = partial(_try_start, sampler, smaller, sweeps)
     tries = repeat(task, starts, random_state=int(rng.integers(2**32)), n_jobs=n_jobs)
-    best = max(tries, key=lambda chain: chain.fit.mean())
+    best = max(tries, key=lambda chain: chain.fit)
     return sampler.run(best.state, sweeps, 3 * sweeps, rng)
 
 
@@ -60,8 +60,8 @@ def _remove_block(
         merged = np.where(block == gone, kept, block)
         smaller = np.delete(np.delete(influence, gone, axis=0), gone, axis=1)
         tries.append(sampler.run((merged - (merged > gone), smaller), 2, 2, rng))
-    best = max(tries, key=lambda chain: chain.fit.mean())
-    if best.fit.mean() < rival.fit.mean() + STRONG_EVIDENCE:
+    best = max(tries, key=lambda chain: chain.fit)
+    if best.fit < rival.fit + STRONG_EVIDENCE:
         return None
     best = sampler.run(best.state, sampler.short_run, 3 * sampler.short_run, rng)
     return best if best.evidence > rival.evidence + STRONG_EVIDENCE else None

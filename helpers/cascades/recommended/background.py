@@ -1,172 +1,146 @@
-"""The chance that a day beats the day before when nobody writes."""
-
-from __future__ import annotations
+"""The background: the chance that a trial succeeds when nobody has an influence on it."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.special import expit, logit
+from scipy import optimize, sparse
+from scipy.sparse.linalg import splu
+from scipy.special import expit
 
-from helpers.cascades.data._indexing import first_of_each, places
 from helpers.cascades.data.checking import Floats, Ints
-from helpers.cascades.data.message_log import MessageExposures
-from helpers.cascades.recommended._background_kernels import (
-    N_SLOPES,
-    WEEK,
-    Trials,
-    add_up_trials,
-)
-from helpers.cascades.recommended._hessian import Hessian
+from helpers.cascades.data.trials import TrialExposures
 
+#: Keeps a term finite where all of its trials succeed, and is too weak to shrink the others.
 RIDGE = 0.1
-_MOST_SENDERS = 3
+# The chance that a message works stays below 1 - exp(-20).
+_MOST_FORCE = 20.0
 
 
 @dataclass(frozen=True, eq=False)
 class Background:
-    """A fitted background, as terms on the logit scale.
+    """A fitted background, as terms on the logit scale. It is a model's ``background_``.
 
     Attributes
     ----------
     slopes : pandas.Series
-        The ``intercept`` and the weights of ``yesterday`` and the ``week_before``.
+        The ``intercept`` and, for messages, the weights of ``yesterday`` and the ``week_before``.
     routine : pandas.DataFrame
-        One term for each person and day of the week, Monday first.
+        One term for each person and day of the week, Monday first. For adoptions, one for each
+        cascade and each unconnected part of the network.
     dates : pandas.Series
-        One term for each date, by its number from 1 January 1970.
+        One term for each date, by its number from 1 January 1970, or for each period.
+
+    Examples
+    --------
+    >>> from helpers import cascades
+    >>> seen = cascades.exposures_from_messages(*cascades.synthetic.make_programme(0))
+    >>> background = cascades.InfluenceBlocks().fit(seen).background_
+    >>> print(f"{background.predict(seen).mean():.1f}")
+    0.5
     """
 
     slopes: pd.Series
     routine: pd.DataFrame
     dates: pd.Series
 
-    def predict(self, seen: MessageExposures) -> Floats:
-        """Return the background of each trial. New people and dates count as average."""
-        days = seen.days
-        routine = self.routine.reindex(seen.people, fill_value=0.0).to_numpy().ravel()
-        dates = self.dates.reindex(days["day"], fill_value=0.0).to_numpy()
-        return expit(_measures(days) @ self.slopes.to_numpy() + routine[_routine(days)] + dates)
+    def predict(self, seen: TrialExposures) -> Floats:
+        """Return the background of each row of ``seen.days``. New people and dates are average."""
+        measures, routine = seen._background_terms()
+        rows, columns = routine.levels
+        routines = self.routine.reindex(index=rows, columns=columns, fill_value=0.0).to_numpy()
+        dates = self.dates.reindex(seen.days["day"], fill_value=0.0).to_numpy()
+        slopes = measures.assign(intercept=1.0).dot(self.slopes).to_numpy()
+        return expit(slopes + routines[tuple(routine.codes)] + dates)
 
-    def score(self, seen: MessageExposures, miss: Floats | float = 1.0) -> float:
+    def score(self, seen: TrialExposures, miss: Floats | float = 1.0) -> float:
         """Return the mean log-likelihood per trial, given the chance that all senders miss."""
         failure = (1 - self.predict(seen)) * miss
         return float(np.log(np.where(seen.days["success"], 1 - failure, failure)).mean())
 
 
-def _measures(days: pd.DataFrame) -> Floats:
-    return np.column_stack([np.ones(len(days)), days["yesterday"], days["week_before"]])
-
-
-def _routine(days: pd.DataFrame) -> np.ndarray:
-    return days["person"].to_numpy() * WEEK + _weekday(days["day"].to_numpy())
-
-
-def _weekday(day: Ints) -> Ints:
-    return (day + 3) % WEEK  # day 0 was a Thursday
-
-
 class BackgroundRegression:
-    """Ridge regression of success on recent steps, person by weekday, and date.
+    """The most likely background, together with the most likely influence between given blocks.
 
-    Success has probability ``1 - (1 - b) * miss``, with ``b`` logistic. Where ``miss`` is 1 this
-    is logistic regression. A person's term for one weekday is a *routine*.
-
-    With `message_term`, the number of senders, capped at three, is one more predictor.
+    A trial fails with probability ``(1 - b) * prod(1 - p)``, which is ``exp(-hazard)``. Each
+    sender adds a force of ``-log(1 - p)`` to the hazard, and ``logit(b)`` is a sum of terms.
+    Without a `block` for each person, the background is fitted as if nobody had influence.
     """
 
-    def __init__(self, seen: MessageExposures, message_term: bool = False) -> None:
-        days, routine = seen.days, _routine(seen.days)
-        self._people = seen.people
-        self._n_routines = len(seen.people) * WEEK
-        self._order = np.argsort(routine, kind="stable")
-        self._place = places(self._order)
-        date, dates = pd.factorize(days["day"].to_numpy())
-        by_weekday = np.lexsort((dates, _weekday(dates)))
-        self._dates = dates[by_weekday]
-        senders = message_term * np.minimum(days["senders"], _MOST_SENDERS)
-        x = np.ones((len(days), N_SLOPES))
-        for j, column in enumerate([days["yesterday"], days["week_before"], senders], start=1):
-            x[:, j] = column.to_numpy()[self._order]
-        self._trials = Trials(
-            first=first_of_each(routine, self._n_routines),
-            first_date=first_of_each(_weekday(dates), WEEK),
-            date=places(by_weekday).astype(np.uint32)[date[self._order]],
-            x=x,
-            success=days["success"].to_numpy()[self._order],
+    def __init__(self, seen: TrialExposures, block: Ints | None = None, n_blocks: int = 1) -> None:
+        measures, routine = seen._background_terms()
+        measures = measures.assign(intercept=1.0)[["intercept", *measures]]
+        date, dates = pd.factorize(seen.days["day"], sort=True)
+        n_routines = np.prod(routine.levshape)
+        self._terms = sparse.hstack(
+            [
+                _one_hot(np.ravel_multi_index(routine.codes, routine.levshape), n_routines),
+                _one_hot(date, len(dates)),
+                sparse.csr_array(measures.to_numpy()),
+            ]
         )
-        self._weights = np.zeros(self._n_routines + len(self._dates) + N_SLOPES)
-        self._background, self._information = np.empty((2, len(days)))
+        self._senders = sparse.csr_array((seen.n_trials, 0))
+        if block is not None:
+            cell = (block[seen.source] * n_blocks + block[seen.target])[seen.contact_arc]
+            self._senders = sparse.csr_array(
+                (np.ones(len(cell)), (seen.contact_day, cell)), (seen.n_trials, n_blocks**2)
+            )
+        self._success = seen.days["success"].to_numpy()
+        weights, self._force, self.log_likelihood = self._maximise()
+        self.chance = expit(self._terms @ weights)
+        self.of_activations = self.chance[seen.activation_day]
+        routines, by_date, slopes = np.split(weights, [n_routines, n_routines + len(dates)])
+        self.result = Background(
+            pd.Series(slopes, measures.columns),
+            pd.DataFrame(routines.reshape(routine.levshape), *routine.levels),
+            pd.Series(by_date, dates),
+        )
 
-    def fit(self, miss: Floats | float = 1.0) -> BackgroundRegression:
-        """Run Fisher scoring, from the last solution if there is one."""
-        miss = np.broadcast_to(miss, len(self._order))[self._order]
-        loss, sums = self._evaluate(self._weights, miss)
-        for _ in range(100):
-            self._hessian = Hessian(self._trials, self._information, sums[:, :-1], RIDGE)
-            step = self._hessian.solve(sums[:, -1:] - RIDGE * self._weights[:, None])[:, 0]
-            # A full step can overshoot where a routine has only successes or only failures.
-            for _ in range(30):
-                new_loss, sums = self._evaluate(self._weights + step, miss)
-                if new_loss <= loss + 1e-9:
-                    break
-                step /= 2
-            self._weights += step
-            gain, loss = loss - new_loss, new_loss
-            if gain < 1e-7 * len(miss):
-                break
-        return self
+    def _maximise(self) -> tuple[Floats, Floats, float]:
+        n_terms, n_forces = self._terms.shape[1], self._senders.shape[1]
+        # The optimiser is quick when it measures each parameter in about its standard error.
+        information = [self._terms.power(2).sum(axis=0) / 4, self._senders.power(2).sum(axis=0)]
+        unit = 1 / np.sqrt(np.concatenate(information) + RIDGE)
 
-    def chance_without_messages(self, trials: Ints) -> Floats:
-        """Return the background of some trials."""
-        at = self._place[trials]
-        return expit(logit(self._background[at]) - self._weights[-1] * self._trials.x[at, -1])
+        def loss(scaled: Floats) -> tuple[float, Floats]:
+            weights, force = np.split(scaled * unit, [n_terms])
+            odds = np.exp((self._terms @ weights).clip(-30, 30))
+            hazard = np.log1p(odds) + self._senders @ force
+            success = -np.expm1(-hazard)
+            fit = np.where(self._success, np.log(success), -hazard).sum()
+            slope = self._success / success - 1  # of each trial's log-likelihood, in its hazard
+            by_term = (slope * odds / (1 + odds)) @ self._terms - RIDGE * weights
+            gradient = np.append(by_term, slope @ self._senders)
+            return RIDGE / 2 * weights @ weights - fit, -gradient * unit
 
-    @property
-    def message_z(self) -> float:
-        """The Wald statistic of the number of senders."""
-        return float(self._weights[-1] / np.sqrt(self._hessian.covariance_of_slopes[-1, -1]))
+        limits = (
+            np.repeat([[-np.inf, 0], [np.inf, _MOST_FORCE]], [n_terms, n_forces], axis=1) / unit
+        )
+        best = optimize.minimize(
+            loss, 0 * unit, jac=True, bounds=optimize.Bounds(*limits), options={"ftol": 1e-7}
+        )
+        return (best.x * unit)[:n_terms], (best.x * unit)[n_terms:], -best.fun
 
-    def drop_message_term(self) -> None:
-        """Leave the senders out of the next fit."""
-        self._trials.x[:, -1] = self._weights[-1] = 0.0
+    def widening(self) -> Floats:
+        """Return how many times wider each p's posterior is than with a known background.
 
-    def information(self, effects: sparse.csr_array) -> tuple[Floats, Floats]:
-        """Return the Fisher information on further parameters, and what the background takes.
-
-        `effects` has a row for each trial, with the slope of log(miss) in each parameter. The
-        first matrix holds if the background is known. The second is the part of it that is lost
-        because other backgrounds would explain the same trials.
+        The sampler holds the background fixed, but it was fitted to the same trials: more
+        influence on a block and a lower background for its members explain them almost alike. The
+        factor is the ratio of the standard errors with and without that freedom.
         """
-        effects = effects[self._order]
-        cross = sparse.diags_array(self._information / self._background) @ effects
-        known = effects.T @ (sparse.diags_array(1 / self._background) @ cross)
-        each = np.arange(len(self._order))
-        ones = np.ones(len(each))
-        by_routine = sparse.csr_array((ones, each, self._trials.first))
-        by_date = sparse.csr_array((ones, (self._trials.date, each)))
-        shared = np.vstack(
-            [(by_routine @ cross).toarray(), (by_date @ cross).toarray(), self._trials.x.T @ cross]
-        )
-        return known.toarray(), shared.T @ self._hessian.solve(shared)
+        n_forces = self._senders.shape[1]
+        failure = (1 - self.chance) * np.exp(-(self._senders @ self._force))
+        slopes = sparse.hstack([sparse.diags_array(self.chance) @ self._terms, self._senders])
+        # A uniform prior on p has the variance 1/12.
+        prior = np.repeat([RIDGE, 12.0], [self._terms.shape[1], n_forces])
+        information = slopes.T @ (sparse.diags_array(failure / (1 - failure)) @ slopes)
+        information = (information + sparse.diags_array(prior)).tocsc()
+        # Routines come first and share no trial, so eliminating in this order keeps it sparse.
+        solve = splu(information, permc_spec="NATURAL", diag_pivot_thresh=0).solve
+        free = solve(np.eye(len(prior), n_forces, n_forces - len(prior)))[-n_forces:]
+        known = np.linalg.inv(information[-n_forces:, -n_forces:].toarray())
+        return np.sqrt(np.diag(free) / np.diag(known))
 
-    def result(self) -> Background:
-        """Label the terms."""
-        routine, dates, slopes = self._split(self._weights.copy())
-        return Background(
-            slopes=pd.Series(slopes[:3], index=["intercept", "yesterday", "week_before"]),
-            routine=pd.DataFrame(routine.reshape(-1, WEEK), index=self._people),
-            dates=pd.Series(dates, index=self._dates).sort_index(),
-        )
 
-    def _split(self, weights: Floats) -> list[Floats]:
-        return np.split(weights, [self._n_routines, -N_SLOPES])
-
-    def _evaluate(self, weights: Floats, miss: Floats) -> tuple[float, Floats]:
-        routine, dates, slopes = self._split(weights)
-        sums = np.zeros((len(weights), N_SLOPES + 1))
-        fit = add_up_trials(
-            self._trials, miss, routine, dates, slopes, self._background, self._information, sums
-        )
-        return RIDGE / 2 * float(weights @ weights) - fit, sums
+def _one_hot(code: Ints, size: int) -> sparse.csr_array:
+    return sparse.eye_array(size, format="csr")[code]

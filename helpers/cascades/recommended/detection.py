@@ -3,36 +3,43 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.optimize import brentq
 
 from helpers import checks
-from helpers.cascades.data._cascade_kernels import count_followers, shuffle_within
-from helpers.cascades.data._indexing import group_starts
+from helpers.cascades.data._diary import when
 from helpers.cascades.data.cascade_log import CascadeExposures
 from helpers.cascades.data.checking import Floats
 from helpers.cascades.data.exposures import Exposures, require_exposures
 from helpers.cascades.data.message_log import MessageExposures
+from helpers.cascades.data.trials import TrialExposures
+from helpers.cascades.recommended import effect
 from helpers.cascades.recommended.background import BackgroundRegression
 from helpers.errors import InputError
 from helpers.repeat import Seed, generator
 
 #: One-sided, so that 1% of studies without influence would pass.
 CRITICAL_Z = 2.33
+# Enough to know the spread of the shuffled counts to within about 5%.
 _SHUFFLES = 200
+
+type Verdict = tuple[bool, float, str]
 
 
 @dataclass(frozen=True)
 class Detection:
-    """The answer of `detect_influence`.
+    """The answer of `detect_influence`, which has an example.
 
     Attributes
     ----------
     any_influence : bool
-        Whether ``z`` exceeds 2.33.
+        Whether there is evidence of influence. For messages it can be of either sign.
     z : float
-        The evidence, in standard errors.
+        The evidence, in standard errors, and negative if fewer steps follow a message. Of three
+        comparisons it is the weakest, and 0 if they differ in sign.
     probability : float
-        The most likely influence of one exposure, if it is the same on every arc.
+        The most likely chance that one exposure brings a success, if it is the same on every
+        arc. Without evidence of influence it may be all confounding.
     """
 
     any_influence: bool
@@ -43,21 +50,29 @@ class Detection:
 def detect_influence(
     seen: Exposures, background: str = "by trial", random_state: Seed = 0
 ) -> Detection:
-    """Test whether exposures are followed by more successes than would happen anyway.
+    """Test whether exposures are followed by anything that would not have happened anyway.
 
-    For messages, one logistic regression on all trials allows for yesterday's steps, the week
-    before, each person's weekly routine and the date; ``z`` is the Wald statistic of the number
-    of senders. For cascades, ``z`` compares how many people follow a neighbour with the same
-    count when times are shuffled within each cascade. Either way the result is an association.
+    For messages, the answer is yes if the interval of `effect_on_steps` excludes zero. A push
+    that only tips a day over yesterday's adds few steps, so unless the messages were randomised it
+    is also yes if the same three comparisons, at 99%, show more rises than the background expects.
+
+    For adoptions, ``z`` compares the likelihood with that of each period's base rate alone. For
+    other cascades, it compares how many people follow a neighbour with the same count when times
+    are shuffled within each cascade. Both need 2.33. Unless exposures were randomised, the result
+    is an association.
 
     Parameters
     ----------
     seen : Exposures
     background : {"by trial", "constant"}
-        "constant" compares days with and without messages and allows for nothing. It is here
-        to show how that misleads. Cascades have no background.
+        "constant" compares trials with and without an exposure and allows for nothing. It is here
+        to show how that misleads. Cascades other than adoptions have no background.
     random_state : int, Generator or None
         For the shuffles.
+
+    Returns
+    -------
+    Detection
 
     Examples
     --------
@@ -71,25 +86,30 @@ def detect_influence(
     """
     require_exposures(seen)
     checks.require_choice("background", background, ["by trial", "constant"])
-    if isinstance(seen, MessageExposures) and background == "constant":
-        return _detection(seen, *_two_shares_z(seen))
-    return detect_with_regression(seen, random_state)[0]
+    if isinstance(seen, TrialExposures) and background == "constant":
+        return _two_shares(seen)
+    found, z, _ = weigh_evidence(seen, random_state)
+    return Detection(found, z, pooled_influence(seen, pooled_background(seen)))
 
 
-def detect_with_regression(
-    seen: Exposures, random_state: Seed = 0
-) -> tuple[Detection, BackgroundRegression | None]:
-    """Run the recommended test, and return the regression behind it if there is one."""
+def weigh_evidence(seen: Exposures, random_state: Seed = 0) -> Verdict:
+    """Return whether there is evidence of influence, its z, and the verdict in words."""
+    if isinstance(seen, MessageExposures):
+        return _compare(seen)
     if isinstance(seen, CascadeExposures):
-        return _detection(seen, _shuffle_z(seen, generator(random_state)), 0.0), None
-    assert isinstance(seen, MessageExposures)
-    regression = BackgroundRegression(seen, message_term=True).fit()
-    anyway = regression.chance_without_messages(seen.activation_day)
-    return _detection(seen, regression.message_z, anyway), regression
+        z = _shuffle_z(seen, generator(random_state))
+    elif isinstance(seen, TrialExposures):
+        without, pooled = BackgroundRegression(seen), _one_block(seen)
+        z = float(np.sqrt(2 * max(pooled.log_likelihood - without.log_likelihood, 0)))
+    found = "Evidence" if z > CRITICAL_Z else "No evidence"
+    return z > CRITICAL_Z, z, f"{found} of influence (z = {z:.1f}, where {CRITICAL_Z} is needed)."
 
 
-def _detection(seen: Exposures, z: float, background: Floats | float) -> Detection:
-    return Detection(z > CRITICAL_Z, z, pooled_influence(seen, background))
+def pooled_background(seen: Exposures) -> Floats:
+    """Return the background of each activation, if every arc has the same influence."""
+    if isinstance(seen, TrialExposures):
+        return _one_block(seen).of_activations
+    return np.zeros(seen.n_activations)
 
 
 def pooled_influence(seen: Exposures, background: Floats | float) -> float:
@@ -101,28 +121,63 @@ def pooled_influence(seen: Exposures, background: Floats | float) -> float:
         return float((parents * miss / (1 - miss)).sum() - failures)
 
     low, high = 1e-12, 1 - 1e-12
-    if slope(low) <= 0:
-        return 0.0
-    return 1.0 if slope(high) >= 0 else brentq(slope, low, high)
+    return 0.0 if slope(low) <= 0 else 1.0 if slope(high) >= 0 else brentq(slope, low, high)
 
 
-def _two_shares_z(seen: MessageExposures) -> tuple[float, float]:
+def _one_block(seen: TrialExposures) -> BackgroundRegression:
+    return BackgroundRegression(seen, np.zeros(len(seen.people), np.int64))
+
+
+def _compare(seen: MessageExposures) -> Verdict:
+    """Make the three comparisons of the steps and, if they show nothing, of the rises."""
+    level = effect.usual_level(seen.randomised)
+    rows = seen.diary.find(seen.days["person"].to_numpy(), seen.days["day"].to_numpy())
+
+    def compare(outcome: Floats) -> tuple[pd.Series, float]:
+        table = effect.compare(seen.diary, seen.inbox, outcome, seen.lag, seen.randomised, level)
+        z = (table["estimate"] / table["standard_error"]).fillna(0)
+        return effect.span(table).iloc[0], float(np.clip(0, z.min(), z.max()))
+
+    def on_trials(values: Floats) -> Floats:
+        return pd.Series(values, rows).reindex(range(len(seen.diary.day))).to_numpy()
+
+    walked = seen.diary.steps
+    steps, z = compare(walked if seen.is_whole else on_trials(walked[rows]))
+    found = bool(steps["lower"] > 0 or steps["upper"] < 0)
+    # A rise is measured from yesterday, which a random message may itself have changed.
+    if not found and not seen.randomised and steps.notna().all():
+        surprise = seen.days["success"].to_numpy() - BackgroundRegression(seen).chance
+        rises, z_of_rises = compare(on_trials(100 * surprise))
+        if rises["lower"] > 0:
+            verdict = (
+                f"Evidence that steps rise more often {when(seen.lag)}: "
+                f"{effect.quote(rises, 'percentage points per message', level)}. How many steps "
+                f"that adds is unclear: {effect.quote(steps, 'per message', level)}."
+            )
+            return True, z_of_rises, verdict
+    return found, z, effect.verdict(steps, seen.lag, seen.randomised, level)
+
+
+def _two_shares(seen: TrialExposures) -> Detection:
     success, exposed = seen.days["success"].to_numpy(), seen.days["senders"].to_numpy() > 0
     if exposed.all():
         raise InputError("A constant background needs days without messages, and there are none.")
     anyway = float(success[~exposed].mean())
     error = np.sqrt(success.var() * (1 / exposed.sum() + 1 / (~exposed).sum()))
-    return float((success[exposed].mean() - anyway) / error) if error else 0.0, anyway
+    z = float((success[exposed].mean() - anyway) / error) if error else 0.0
+    return Detection(z > CRITICAL_Z, z, pooled_influence(seen, anyway))
 
 
 def _shuffle_z(seen: CascadeExposures, rng: np.random.Generator) -> float:
-    log = seen.log
-    rule = (seen.pairs[:, 0].copy(), seen.pairs[:, 1].copy(), log.min_delay, log.max_delay)
-    first_event, time = group_starts(log.cascade), log.time.copy()
-    observed = count_followers(time, *rule)
-    shuffled = np.empty(_SHUFFLES)
-    for i in range(_SHUFFLES):
-        shuffle_within(time, first_event, rng.random(len(time)))
-        shuffled[i] = count_followers(time, *rule)
+    log, (earlier, later, _) = seen.log, seen.pairs.T.copy()
+
+    def count_followers(time: Floats) -> int:
+        delay = time[later] - time[earlier]
+        follows = (delay > 0) & (log.min_delay <= delay) & (delay <= log.max_delay)
+        return np.count_nonzero(np.bincount(later, follows))
+
+    # Events are sorted by cascade, so a random fraction reorders them only within it.
+    orders = (np.argsort(log.cascade + rng.random(len(log.time))) for _ in range(_SHUFFLES))
+    shuffled = np.array([count_followers(log.time[order]) for order in orders])
     # Counts are whole numbers: a spread below one would turn a single event into evidence.
-    return float((observed - shuffled.mean()) / max(shuffled.std(ddof=1), 1.0))
+    return float((count_followers(log.time) - shuffled.mean()) / max(shuffled.std(ddof=1), 1.0))

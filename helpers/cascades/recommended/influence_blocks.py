@@ -6,7 +6,6 @@ import warnings
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
@@ -14,40 +13,41 @@ from sklearn.utils.validation import check_is_fitted
 from helpers import checks
 from helpers.cascades.data.checking import Floats
 from helpers.cascades.data.exposures import Exposures, require_exposures
-from helpers.cascades.data.message_log import MessageExposures
-from helpers.cascades.recommended import _intervals
+from helpers.cascades.data.trials import TrialExposures
 from helpers.cascades.recommended._block_search import STRONG_EVIDENCE, choose, grow
-from helpers.cascades.recommended._sampling import Chain, Sampler
 from helpers.cascades.recommended.background import Background, BackgroundRegression
 from helpers.cascades.recommended.detection import (
-    CRITICAL_Z,
-    Detection,
-    detect_with_regression,
+    pooled_background,
     pooled_influence,
+    weigh_evidence,
 )
+from helpers.cascades.recommended.gibbs import Chain, Sampler
+from helpers.cascades.recommended.traits import TRAITS, name_roles, sample_traits, trait_chances
 from helpers.cascades.roles import ROLES, assign_roles
 from helpers.errors import InputError
 from helpers.repeat import Seed, generator
 
+#: Thirty blocks have 900 probabilities, more than any study of people can tell apart.
 MAX_BLOCKS = 30
-_MOST_REFITS = 12
 
 
 class InfluenceBlocks(BaseEstimator):
     """Find whether there is influence and, if so, who gives it and who takes it.
 
     A trial succeeds with probability ``1 - (1 - b) * prod(1 - p[block of v, block of u])`` over
-    the senders ``v``. The background ``b`` differs by trial (see `detect_influence`), and is zero
-    for cascades. Anyone can belong to any block. Blocks and ``p`` are drawn by Gibbs sampling
-    under uniform priors, and a block is added while it makes the data twenty times as probable.
-    Blocks are reported only if the evidence for them outweighs the doubt about who is in which.
+    the senders ``v``. The background ``b`` is a logistic regression on yesterday's steps, the week
+    before, each person's weekday and the date. For adoptions it is each period's base rate, and
+    for other cascades zero. Anyone can belong to any block. Blocks and ``p`` are drawn by Gibbs
+    sampling under uniform priors, and a block is added while it makes the data twenty times as
+    probable. Blocks are reported only if the evidence for them outweighs the doubt about who is in
+    which.
 
     Parameters
     ----------
     n_blocks : int, optional
-        Chosen from the data by default. Without evidence of influence there is always one.
+        Chosen from the data by default. Without evidence of a positive influence there is one.
     max_blocks : int
-        The most blocks to try.
+        The most blocks to try. The report says if the search stopped there.
     n_init : int
         Random starts for each number of blocks, besides one from dividing each block.
     n_draws : int
@@ -59,9 +59,11 @@ class InfluenceBlocks(BaseEstimator):
     Attributes
     ----------
     any_influence_ : bool
-        Whether exposures are followed by more successes than would happen anyway.
+        The answer of `detect_influence`. For messages it rests on the comparisons of
+        `effect_on_steps`, and holds whenever that interval excludes zero, on either side.
     z_, overall_influence_ : float
-        The evidence for that, and the influence if it were the same on every arc.
+        The evidence for that, negative for harm; and the influence, net of the background, if it
+        were the same on every arc.
     n_blocks_ : int
     labels_ : pandas.Series
         Each person's most probable block.
@@ -76,6 +78,8 @@ class InfluenceBlocks(BaseEstimator):
         The approximate log Bayes factor against one block, for each number that was tried.
     background_ : Background or None
     converged_ : bool
+    report_ : list of str
+        The verdict, which ``helpers.report`` shows.
 
     Examples
     --------
@@ -105,88 +109,108 @@ class InfluenceBlocks(BaseEstimator):
         self.n_jobs = n_jobs
 
     def fit(self, seen: Exposures) -> InfluenceBlocks:
-        """Fit the model to exposures."""
+        """Fit the model to exposures, and return it."""
+        self._check(seen)
+        rng, self._kind = generator(self.random_state), type(seen)
+
+        # 1. Is there any influence? The model has no way to share out harm.
+        self.any_influence_, self.z_, verdict = weigh_evidence(seen)
+        self._lifts = self.any_influence_ and self.z_ > 0
+        # 2. The background b, as if everyone had the same p.
+        background = pooled_background(seen)
+        overall = pooled_influence(seen, background)
+        # 3. The number of blocks.
+        most = (self.n_blocks or self.max_blocks) if self._lifts else 1
+        sampler = Sampler(seen, background)
+        chains = grow(sampler, overall, most, not self.n_blocks, self.n_init, rng, self.n_jobs)
+        chain = chains[-1] if self.n_blocks else choose(chains)
+        # 4. b again, given the blocks: someone who is easily moved had a background too high.
+        background, widening = self._refit_background(seen, chain)
+        self.overall_influence_ = pooled_influence(seen, background)
+        # 5. The blocks and p, given b.
+        chain = self._settle(Sampler(seen, background), chain, rng)
+        self._store_blocks(seen, chain, widening)
+        # 6. Who moves others and who is moved, each drawn apart from the other.
+        self._traits = None
+        if most > 1:
+            traits = sample_traits(seen, background, overall, self.n_draws, rng)
+            if chain.n_blocks > 1 or traits.evidence - traits.entropy > chain.evidence:
+                self._traits = trait_chances(seen, traits)
+
+        self.evidence_ = pd.Series(
+            {each.n_blocks: each.evidence - chains[0].evidence for each in chains},
+            name="log Bayes factor",
+        ).rename_axis("blocks")
+        self.report_ = [verdict, *self._findings()]
+        return self
+
+    def _check(self, seen: Exposures) -> None:
         require_exposures(seen)
         if self.n_blocks is not None:
             checks.require_whole("n_blocks", self.n_blocks, 1, min(MAX_BLOCKS, len(seen.people)))
         checks.require_whole("max_blocks", self.max_blocks, 1, MAX_BLOCKS)
         checks.require_whole("n_init", self.n_init, 0, 1000)
         checks.require_whole("n_draws", self.n_draws, 20, 100_000)
-        rng = generator(self.random_state)
 
-        detection, regression = detect_with_regression(seen)
-        background = np.zeros(seen.n_activations)
-        if regression and isinstance(seen, MessageExposures):
-            background = regression.chance_without_messages(seen.activation_day)
-        sampler = Sampler(seen, background)
-        most = (self.n_blocks or self.max_blocks) if detection.any_influence else 1
-        chains = grow(
-            sampler, detection.probability, most, not self.n_blocks, self.n_init, rng, self.n_jobs
-        )
-        chain = chains[-1] if self.n_blocks else choose(chains)
-        self.evidence_ = pd.Series(
-            {each.n_blocks: each.evidence - chains[0].evidence for each in chains},
-            name="log Bayes factor",
-        ).rename_axis("blocks")
-        if regression and isinstance(seen, MessageExposures):
-            chain, background = _refit_background(seen, regression, sampler, chain, rng)
-        for n_draws in [self.n_draws, 3 * self.n_draws]:
-            chain = sampler.run(chain.state, 10, n_draws, rng)
-            if chain.settled:
-                break
+    def _refit_background(self, seen: Exposures, chain: Chain) -> tuple[Floats, Floats]:
+        self.background_: Background | None = None
+        if not isinstance(seen, TrialExposures):
+            return np.zeros(seen.n_activations), np.ones(chain.n_blocks**2)
+        regression = BackgroundRegression(seen, chain.block, chain.n_blocks)
+        self.background_ = regression.result
+        return regression.of_activations, regression.widening()
+
+    def _settle(self, sampler: Sampler, chain: Chain, rng: np.random.Generator) -> Chain:
+        chain = sampler.run(chain.state, sampler.short_run, self.n_draws, rng)
+        if not chain.settled:
+            chain = sampler.run(chain.state, 0, 3 * self.n_draws, rng)
         self.converged_ = chain.settled
         if not self.converged_:
             warnings.warn(
                 "The sampler has not settled. Raise n_draws, or ask for fewer blocks.",
                 ConvergenceWarning,
-                stacklevel=2,
+                stacklevel=3,
             )
-        self.background_: Background | None = regression.result() if regression else None
-        self.overall_influence_ = pooled_influence(seen, background)
-        draws = chain.draws
-        if regression and isinstance(seen, MessageExposures):
-            draws = _intervals.widened(draws, _intervals.widening(seen, regression, chain))
-        self._store(seen, detection, chain, _estimate(seen, chain, background), draws)
-        return self
+        return chain
 
-    def _store(
-        self, seen: Exposures, detection: Detection, chain: Chain, estimate: Floats, draws: Floats
-    ) -> None:
-        self.any_influence_ = detection.any_influence
-        self.z_ = detection.z
-        self.n_blocks_ = chain.n_blocks
-        tried = sparse.csr_array(
-            (seen.successes + seen.failures, (seen.source, seen.target)),
-            shape=(len(seen.people),) * 2,
-        )
-        exposed = chain.membership.T @ (tried @ chain.membership) >= 0.5
-        lower = np.where(exposed, _intervals.interval(draws, 0.95)[0], 0)
+    def _store_blocks(self, seen: Exposures, chain: Chain, widening: Floats) -> None:
+        k = self.n_blocks_ = chain.n_blocks
+        mean = chain.draws.mean(axis=0)
+        draws = np.clip(mean + widening.reshape(k, k) * (chain.draws - mean), 0, 1)
+        # A posterior mean stays above zero even when the data point to zero.
+        estimate = mean if k > 1 else np.array([[self.overall_influence_]])
+        exposed = seen.exposures_between(chain.membership, chain.membership) >= 0.5
+        lower = np.where(exposed, _interval(draws, 0.95)[0], 0)
         role = assign_roles(pd.DataFrame(lower), threshold=lower.max() / 2).to_numpy()
         order = np.lexsort((-(estimate * exposed).max(axis=1), pd.Index(ROLES).get_indexer(role)))
 
-        blocks = pd.RangeIndex(self.n_blocks_, name="block")
-        self._draws = draws[:, order][:, :, order]
-        self._exposed = exposed[np.ix_(order, order)]
-        self._influence = estimate[np.ix_(order, order)]
+        blocks, cells = pd.RangeIndex(k, name="block"), np.ix_(order, order)
+        self._draws, self._exposed = draws[:, *cells], exposed[cells]
+        self._influence = estimate[cells]
         self.influence_ = self._by_blocks(self._influence)
         self.membership_ = seen.by_person(chain.membership[:, order]).set_axis(blocks, axis=1)
         self.labels_ = self.membership_.round(9).idxmax(axis=1).rename("block")
-        roles = pd.Series(role[order], index=blocks, name="role")
-        self.roles_ = roles if self.n_blocks_ > 1 else roles.iloc[:0]
-        self.report_ = [self._verdict()]
+        self.roles_ = pd.Series(role[order], index=blocks, name="role").head(k if k > 1 else 0)
 
-    def _verdict(self) -> str:
-        evidence = f"z = {self.z_:.1f}, where {CRITICAL_Z} is needed"
-        if not self.any_influence_:
-            return f"No evidence of influence ({evidence}). One block and no roles."
-        if self.n_blocks_ == 1 and self.evidence_.max() > STRONG_EVIDENCE:
-            return (
-                f"Evidence of influence ({evidence}). People seem to differ, but there are too "
-                "few exposures to say who is who. No roles."
-            )
-        if self.n_blocks_ == 1:
-            return f"Evidence of influence ({evidence}), but none that people differ. No roles."
-        return f"Evidence of influence ({evidence}), between {self.n_blocks_} blocks of people."
+    def _findings(self) -> list[str]:
+        k, asked = self.n_blocks_, self.n_blocks == 1
+        unsure = k == 1 and self.evidence_.max() > STRONG_EVIDENCE
+        named = self._traits is not None
+        findings = {
+            "One block and no roles.": not self.any_influence_ or asked,
+            "Roles describe who adds steps, so there are none.": self.any_influence_
+            and not self._lifts,
+            f"It runs between {k} blocks of people.": k > 1,
+            "People differ in their traits, but fall into no clear blocks.": k == 1 and named,
+            "People seem to differ, but there are too few exposures to say who is who. "
+            "No roles.": unsure and not named,
+            "No evidence that people differ. No roles.": self._lifts
+            and not (asked or unsure or named),
+            f"The search stopped at max_blocks={k}, and more may fit better. Raise it.": self._lifts
+            and not self.n_blocks
+            and k == self.max_blocks,
+        }
+        return [finding for finding, holds in findings.items() if holds]
 
     def _by_blocks(self, values: Floats) -> pd.DataFrame:
         blocks = pd.RangeIndex(self.n_blocks_)
@@ -198,27 +222,49 @@ class InfluenceBlocks(BaseEstimator):
         """Return the lower and upper ends of a credible interval of each ``p``.
 
         The intervals allow for doubt about who is in which block, and about the background. They
-        are central, unless one that reaches 0 or 1 is shorter.
+        are central, unless one that reaches 0 or 1 is shorter. Without evidence of a positive
+        influence they start at 0, since all of the association may then be confounding.
+
+        Parameters
+        ----------
+        level : float
+
+        Returns
+        -------
+        lower, upper : pandas.DataFrame
+            Shaped like ``influence_``.
         """
         check_is_fitted(self)
         checks.require_between("level", level, 0.01, 0.999)
-        lower, upper = _intervals.interval(self._draws, level)
-        return self._by_blocks(lower), self._by_blocks(upper)
+        lower, upper = _interval(self._draws, level)
+        return self._by_blocks(lower * self._lifts), self._by_blocks(upper)
 
     def person_roles(self, certainty: float = 0.8) -> pd.DataFrame:
-        """Return each person's ``block``, ``role`` and the ``probability`` of that role.
+        """Return each person's role, and the two traits behind it.
 
-        The role is "uncertain" if its probability is below `certainty`, and missing if the
-        model has found no roles.
+        Whoever moves others is an "influencer", moved or not. Of the rest, whoever is moved is
+        "influenced", and the others are "non-influenced". The traits are sampled apart from each
+        other and from the blocks, so a person's role need not be that of her block.
+
+        Parameters
+        ----------
+        certainty : float
+            A role must be this probable, and be so by the person's own data too, whatever is
+            usual among the others. Otherwise it is "uncertain".
+
+        Returns
+        -------
+        pandas.DataFrame
+            By person: ``block``, ``role``, the ``probability`` of the most probable role, and the
+            probabilities ``moves_others`` and ``is_moved``. A trait is missing with fewer than ten
+            exposures to judge it by. All but ``block`` is missing if there are no roles.
         """
         check_is_fitted(self)
         checks.require_between("certainty", certainty, 0, 1)
-        if self.roles_.empty:
-            return self.labels_.to_frame().assign(role=None, probability=np.nan)
-        chances = self.membership_.T.groupby(self.roles_).sum().T.round(9)
-        probability = chances.max(axis=1)
-        role = chances.idxmax(axis=1).where(probability >= certainty, "uncertain")
-        return self.labels_.to_frame().assign(role=role, probability=probability)
+        people = self.labels_.to_frame()
+        if self._traits is None:
+            return people.assign(role=None, **dict.fromkeys(["probability", *TRAITS], np.nan))
+        return people.join([name_roles(self._traits, certainty), self._traits["posterior"]])
 
     def score(self, seen: Exposures) -> float:
         """Return the mean log-likelihood per trial, of the fitted or of held-out exposures.
@@ -227,50 +273,27 @@ class InfluenceBlocks(BaseEstimator):
         """
         check_is_fitted(self)
         require_exposures(seen)
-        membership = self.membership_.reindex(seen.people).fillna(self.membership_.mean())
-        arcs = _arc_influence(seen, membership.to_numpy(), self._influence)
-        if isinstance(seen, MessageExposures) != (self.background_ is not None):
-            raise InputError("A model fitted to messages cannot score cascades, nor the reverse.")
-        if isinstance(seen, MessageExposures) and self.background_:
-            return self.background_.score(seen, seen.miss_by_trial(arcs))
-        return seen.log_likelihood(arcs) / seen.n_trials
+        if type(seen) is not self._kind:
+            raise InputError(
+                "A model fitted to messages cannot score cascades or adoptions: each kind of log "
+                "needs its own fit."
+            )
+        shares = self.membership_.reindex(seen.people).fillna(self.membership_.mean()).to_numpy()
+        p = ((shares @ self._influence)[seen.source] * shares[seen.target]).sum(axis=1)
+        p = np.minimum(p, 1 - 1e-9)  # one failure would otherwise have the chance 0
+        if isinstance(seen, TrialExposures) and self.background_:
+            return self.background_.score(seen, seen.miss_by_trial(p))
+        return seen.log_likelihood(p) / seen.n_trials
 
 
-def _refit_background(
-    seen: MessageExposures,
-    regression: BackgroundRegression,
-    sampler: Sampler,
-    chain: Chain,
-    rng: np.random.Generator,
-) -> tuple[Chain, Floats]:
-    """Fit the background and the influence in turn, until neither moves the other.
+def _interval(draws: Floats, level: float) -> tuple[Floats, Floats]:
+    """Return the central interval, or the one that reaches 0 or 1 where that is shorter.
 
-    The first background allowed for an average sender. A receiver who is easily moved would keep
-    part of that influence as a routine of her own.
+    The shortest of all intervals would be chosen partly for the luck of the draws.
     """
-    background = regression.chance_without_messages(seen.activation_day)
-    overall = pooled_influence(seen, background)
-    regression.drop_message_term()
-    for _ in range(_MOST_REFITS):
-        arcs = _arc_influence(seen, chain.membership, _estimate(seen, chain, background))
-        regression.fit(seen.miss_by_trial(arcs))
-        background = regression.chance_without_messages(seen.activation_day)
-        sampler.set_background(background)
-        chain = sampler.run(chain.state, 5, 15, rng)
-        previous, overall = overall, pooled_influence(seen, background)
-        # About a tenth of the estimate's standard error.
-        if abs(overall - previous) < 0.1 / np.sqrt(seen.n_exposures):
-            break
-    return chain, background
-
-
-def _estimate(seen: Exposures, chain: Chain, background: Floats) -> Floats:
-    if chain.n_blocks > 1:
-        return chain.draws.mean(axis=0)
-    # A posterior mean stays above zero even when the data point to zero.
-    return np.array([[pooled_influence(seen, background)]])
-
-
-def _arc_influence(seen: Exposures, membership: Floats, influence: Floats) -> Floats:
-    mean = np.einsum("ak,ak->a", (membership @ influence)[seen.source], membership[seen.target])
-    return np.minimum(mean, 1 - 1e-9)
+    shares = [1 - level, (1 - level) / 2, (1 + level) / 2, level]
+    floor, low, high, ceiling = np.quantile(draws, shares, axis=0, method="weibull")
+    lower = np.array([low, np.zeros_like(low), floor])
+    upper = np.array([high, ceiling, np.ones_like(low)])
+    shortest = (upper - lower).argmin(axis=0)
+    return shortest.choose(lower), shortest.choose(upper)

@@ -1,0 +1,253 @@
+"""How many steps does a message add? Three comparisons, and an interval that spans them."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from helpers import checks
+from helpers.cascades.data._diary import WEEK, Diary, Inbox, line_up, when
+from helpers.cascades.data.checking import MAX_LAG, Floats, Ints
+from helpers.cascades.recommended._regression import Regression
+from helpers.errors import InputError
+from helpers.reports import attach_report, counted
+
+#: Messages sent this many days after the steps cannot have caused them. The very next day is left
+#: out, because people write in answer to yesterday's steps.
+FUTURE = (2, 3)
+#: Messages sent this many days before the one in question should have worn off.
+PAST = (1, 2, 3)
+_RECENT_DAYS = 3
+# Each kind adds six columns to the regression. More than this is a column of texts or ids.
+_MOST_KINDS = 20
+_WHY_UNKNOWN = (
+    "that needs several people who are followed for two weeks or more, and who get messages on "
+    "some days and not on others, and not all on the same days or weekdays"
+)
+
+
+def effect_on_steps(
+    messages: pd.DataFrame,
+    steps: pd.DataFrame,
+    lags: int | Iterable[int] | None = None,
+    randomised: bool = False,
+    by: str | None = None,
+    level: float | None = None,
+) -> pd.DataFrame:
+    """Estimate the steps that one more message adds to a day, or takes from it.
+
+    A day's steps are regressed on the number of messages `lag` days earlier, with an effect for
+    each date and for each person's weekday, the steps of the three days up to the message, and the
+    mean of the week before those. Errors are clustered by person. There are three comparisons:
+
+    - *plain*: that coefficient. It sees through a coach who writes after a low day.
+    - *against the future*: less the mean coefficient of messages sent 2 and 3 days after the
+      steps, which cannot have caused them. It sees through anything that drifts.
+    - *against the past*: less the mean coefficient of messages sent 1 to 3 days before the one
+      in question. It sees through drift when later messages answer today's steps.
+
+    Each fails somewhere, so the interval spans all three, and the estimate is the middle one.
+    Unless the messages were randomised, the result is an association.
+
+    Parameters
+    ----------
+    messages : pandas.DataFrame
+        ``sender``, ``receiver``, ``time``. Several messages on one day each count.
+    steps : pandas.DataFrame
+        ``person``, ``date``, ``steps``. A day without a count is left out.
+    lags : int or list of int, optional
+        Days from the message to the steps: 1 by default, and 0 and 1 if `randomised`.
+    randomised : bool
+        Whether chance decided, day by day, who got a message. Then the plain comparison is right
+        and is the only one, each person has one effect for all weekdays, and each lag is adjusted
+        only for steps taken before the day of its message.
+    by : str, optional
+        A column of `messages`, such as the kind of message. Each value gets its own effect.
+    level : float, optional
+        Of the interval: 0.99 by default, and 0.95 if `randomised`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        ``estimate``, ``lower`` and ``upper`` in steps per message, by ``lag``, or by `by` and
+        ``lag``. ``helpers.report`` of it gives the verdict, and says what was left out.
+
+    Examples
+    --------
+    >>> from helpers import cascades
+    >>> messages, steps = cascades.synthetic.make_programme(400, confounders=["drift"])
+    >>> effect = cascades.effect_on_steps(messages, steps)
+    >>> bool(0 < effect.loc[1, "lower"] < 400 < effect.loc[1, "upper"])
+    True
+    """
+    comparisons = effect_by_comparison(messages, steps, lags, randomised, by, level)
+    return attach_report(span(comparisons), comparisons.attrs["report"])
+
+
+def effect_by_comparison(
+    messages: pd.DataFrame,
+    steps: pd.DataFrame,
+    lags: int | Iterable[int] | None = None,
+    randomised: bool = False,
+    by: str | None = None,
+    level: float | None = None,
+) -> pd.DataFrame:
+    """Return the comparisons behind `effect_on_steps`, one by one, for `plots.comparisons`.
+
+    Parameters
+    ----------
+    messages, steps, lags, randomised, by, level
+        As in `effect_on_steps`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        ``estimate``, ``standard_error``, ``lower`` and ``upper``, with ``comparison`` as the last
+        level of the index.
+
+    Examples
+    --------
+    >>> from helpers import cascades
+    >>> messages, steps = cascades.synthetic.make_programme(0, confounders=["drift"])
+    >>> (cascades.effect_by_comparison(messages, steps).loc[1, "lower"] > 0).to_dict()
+    {'plain': True, 'against the future': False, 'against the past': False}
+    """
+    checks.require_choice("randomised", randomised, [False, True])
+    level = usual_level(randomised) if level is None else level
+    checks.require_between("level", level, 0.5, 0.9999)
+    lags = ([0, 1] if randomised else [1]) if lags is None else lags
+    lags = list(dict.fromkeys(lags if isinstance(lags, Iterable) else [lags]))
+    for lag in lags or [None]:
+        checks.require_whole("Each of lags", lag, 0, MAX_LAG)
+    _, diary, inbox, notes = line_up(messages, steps, by)
+    if len(inbox.kinds) > _MOST_KINDS:
+        raise InputError(
+            f"by={by!r} has {len(inbox.kinds):,} different values. Group them into at most "
+            f"{_MOST_KINDS} kinds of message."
+        )
+    table = pd.concat([compare(diary, inbox, diary.steps, lag, randomised, level) for lag in lags])
+    if span(table).isna().any(axis=1).all():
+        raise InputError(
+            f"The effect of a message cannot be estimated: {_WHY_UNKNOWN}. Messages run from "
+            f"{inbox.dates}, and steps from {diary.dates}."
+        )
+    table = table.rename_axis(index={"kind": by}) if by is not None else table.droplevel("kind")
+    verdicts = [
+        (f"{by} {key[0]!r}: " if by is not None else "")
+        + verdict(row, np.array(key, object).flat[-1], randomised, level)
+        for key, row in span(table).iterrows()
+    ]
+    unjudged = {
+        f"Messages to someone with no count at lag {lag}, left out of it": int(
+            (diary.find(inbox.receiver, inbox.day + lag) < 0).sum()
+        )
+        for lag in lags
+    }
+    used = (
+        f"{len(inbox.day):,} messages, and {len(diary.day):,} days of {len(diary.people):,} people."
+    )
+    return attach_report(table, [*verdicts, used, *notes, *counted(unjudged)])
+
+
+def usual_level(randomised: bool) -> float:
+    """Ask more of messages that people chose to send, as no comparison removes every bias."""
+    return 0.95 if randomised else 0.99
+
+
+def compare(
+    diary: Diary, inbox: Inbox, outcome: Floats, lag: int, randomised: bool, level: float
+) -> pd.DataFrame:
+    """Make the comparisons for one lag, of an `outcome` that is NaN on days that do not count."""
+    # A comparison is the days ago whose messages it adjusts for, and those that it subtracts.
+    if randomised:
+        # A schedule such as "three days a week" ties each day's draw to its neighbours'.
+        adjusted, subtracted = [*range(lag + 2)], {"plain": []}
+    else:
+        adjusted = [*range(min(lag, 1), lag + 1)]
+        subtracted = {
+            "plain": [],
+            "against the future": [-later for later in FUTURE],
+            "against the past": [lag + earlier for earlier in PAST],
+        }
+    days_ago = sum(subtracted.values(), adjusted)
+    received = [inbox.count(diary, ago) for ago in days_ago]
+    # People write in answer to the same day's steps; a random message can only have changed them.
+    latest = lag + 1 if randomised else max(lag, 1)
+    columns = np.vstack([*received, *_recent_steps(diary, inbox, latest), outcome])
+    days = ~np.isnan(outcome)
+    group = diary.person if randomised else diary.person * WEEK + diary.day % WEEK
+    regression = Regression(
+        columns if days.all() else columns[:, days],
+        diary.person[days],
+        group[days],
+        pd.factorize(diary.day[days])[0],
+    )
+
+    n_kinds, rows = len(inbox.kinds), {}
+    ago = np.repeat(days_ago, n_kinds)
+    for name, others in subtracted.items():
+        used = np.flatnonzero(np.isin(ago, adjusted + others))
+        weight = (ago[used] == lag) - np.isin(ago[used], others) / max(len(others), 1)
+        weights = weight * (used % n_kinds == np.arange(n_kinds)[:, None])
+        controls = np.arange(len(ago), len(columns) - 1)
+        found = regression.contrasts(
+            np.append(used, controls), np.pad(weights, [(0, 0), (0, len(controls))])
+        )
+        rows |= {(kind, lag, name): each for kind, each in zip(inbox.kinds, found, strict=True)}
+    table = pd.DataFrame(list(rows.values()), pd.MultiIndex.from_tuples(rows))
+    half = table["standard_error"] * stats.t.ppf((1 + level) / 2, table.pop("degrees_of_freedom"))
+    table = table.assign(lower=table["estimate"] - half, upper=table["estimate"] + half)
+    return table.rename_axis(["kind", "lag", "comparison"])
+
+
+def _recent_steps(diary: Diary, inbox: Inbox, latest: int) -> Iterator[Floats]:
+    """Yield the steps of three days from `latest` days ago back, and of the week before them."""
+    n_days = np.bincount(diary.person, minlength=len(diary.people)).clip(1)
+
+    def per_day(person: Ints, amount: Floats | None = None) -> Floats:
+        return (np.bincount(person, amount, len(n_days)) / n_days)[diary.person]
+
+    def earlier(values: Floats, first: int, length: int = 1) -> Floats:
+        return diary.mean(values, diary.person, diary.day - first, length, least=1)
+
+    excess = diary.steps - per_day(diary.person, diary.steps)
+    recent = [earlier(excess, latest + back) for back in range(_RECENT_DAYS)]
+    for steps in [*recent, earlier(excess, latest + _RECENT_DAYS + WEEK - 1, WEEK)]:
+        # A gap costs no row: it stands at the person's mean, and has a term of its own.
+        yield from (np.nan_to_num(steps), np.isnan(steps))
+    # The latest day matters most. Its rank lets its effect bend, and the product lets it differ
+    # for people who get many messages.
+    yield np.nan_to_num(earlier(diary.rank - 0.5, latest))
+    yield np.nan_to_num(recent[0]) * per_day(inbox.receiver[inbox.receiver >= 0])
+
+
+def span(comparisons: pd.DataFrame) -> pd.DataFrame:
+    """Take the middle estimate, the lowest lower end and the highest upper end."""
+    alike = comparisons.groupby(level=list(range(comparisons.index.nlevels - 1)))
+    return pd.DataFrame(
+        {
+            "estimate": alike["estimate"].median(skipna=False),
+            "lower": alike["lower"].min(skipna=False),
+            "upper": alike["upper"].max(skipna=False),
+        }
+    )
+
+
+def verdict(effect: pd.Series, lag: int, randomised: bool, level: float) -> str:
+    """Say in a sentence what one row of `span` shows."""
+    if effect.isna().any():
+        return f"No evidence either way {when(lag)}: {_WHY_UNKNOWN}."
+    figures = quote(effect, f"steps per message {when(lag)}", level)
+    if effect["lower"] <= 0 <= effect["upper"]:
+        return f"No evidence of an effect on steps: {figures}."
+    way = "more" if effect["lower"] > 0 else "fewer"
+    claim = f"messages cause {way} steps" if randomised else f"{way} steps follow a message"
+    caveat = " Praise for a good day would look the same." if lag == 0 and not randomised else ""
+    return f"Evidence that {claim}: {figures}.{caveat}"
+
+
+def quote(effect: pd.Series, unit: str, level: float) -> str:
+    """Write a row of `span` to three figures, which suits steps in any unit."""
+    estimate, lower, upper = (f"{float(f'{value:.3g}'):+,g}" for value in effect)
+    return f"{estimate} {unit} ({100 * level:g}% interval {lower} to {upper})"
