@@ -21,6 +21,11 @@ def compare_graphs(graph: nx.DiGraph, truth: nx.DiGraph) -> pd.Series:
     Directions are compared between equivalence classes under the truth's tiers and roots, so a
     direction that no data could tell is never an error.
 
+    Parameters
+    ----------
+    graph, truth
+        Directed graphs with the same nodes.
+
     Returns
     -------
     Series
@@ -29,8 +34,10 @@ def compare_graphs(graph: nx.DiGraph, truth: nx.DiGraph) -> pd.Series:
 
     Examples
     --------
+    >>> import networkx as nx
+    >>> from helpers import bayesnet
     >>> truth = nx.DiGraph([("a", "b"), ("b", "c")])
-    >>> int(compare_graphs(truth.reverse(), truth)["shd"])
+    >>> int(bayesnet.evaluate.compare_graphs(truth.reverse(), truth)["shd"])
     0
     """
     ours, theirs = class_of(graph, truth), class_of(truth, truth)
@@ -73,13 +80,18 @@ def cross_validate(
     random_state, n_jobs
         The seed of the folds and fits, and the number of processes.
 
+    Returns
+    -------
+    DataFrame
+        Fold x model. Higher is better.
+
     Examples
     --------
     >>> from helpers import bayesnet
     >>> study = bayesnet.synthetic.make_study(500, random_state=0)
     >>> models = {"mean": bayesnet.MeanImputation(study.tiers),
     ...           "soft": bayesnet.StructuralEM(study.tiers)}
-    >>> cross_validate(models, study.survey, 3, random_state=0).mean().idxmax()
+    >>> bayesnet.evaluate.cross_validate(models, study.survey, 3).mean().idxmax()
     'soft'
     """
     checks.require_choice("cells", cells, ["observed", "imputed"])
@@ -124,9 +136,28 @@ def _score_fold(
 def compare_folds(scores: pd.DataFrame, against: str | None = None) -> pd.DataFrame:
     """Compare each model of :func:`cross_validate` with one of them (by default the best).
 
-    Returns each model's ``mean``, its ``difference`` from that model, the folds in which it was
-    ``ahead``, and the ``p_value`` of a paired t-test over the folds. Training sets overlap, so
-    the test is somewhat too ready to call a difference significant.
+    Training sets overlap, so the test is somewhat too ready to call a difference significant.
+
+    Parameters
+    ----------
+    scores
+        Fold x model.
+    against
+        The model to compare with.
+
+    Returns
+    -------
+    DataFrame
+        Each model's ``mean``, its ``difference`` from that model, the folds in which it was
+        ``ahead``, and the ``p_value`` of a paired t-test over the folds.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from helpers import bayesnet
+    >>> scores = pd.DataFrame({"mean": [-5.0, -6.0, -5.5], "soft": [-4.0, -5.2, -4.6]})
+    >>> bayesnet.evaluate.compare_folds(scores, "mean")["ahead"].to_dict()
+    {'mean': 0, 'soft': 3}
     """
     against = scores.mean().idxmax() if against is None else against
     checks.require_choice("against", against, scores.columns)

@@ -60,6 +60,12 @@ class Study:
         The network that made the data.
     effects
         For each column, the mean difference that the intervention makes to these people.
+
+    Examples
+    --------
+    >>> from helpers import bayesnet
+    >>> [len(tier) for tier in bayesnet.synthetic.make_study(100).tiers]
+    [15, 12, 8, 4]
     """
 
     survey: pd.DataFrame
@@ -90,9 +96,15 @@ def make_study(
     random_state
         The seed.
 
+    Returns
+    -------
+    Study
+        The survey, with its truth.
+
     Examples
     --------
-    >>> make_study(random_state=0).survey.shape
+    >>> from helpers import bayesnet
+    >>> bayesnet.synthetic.make_study().survey.shape
     (1976, 39)
     """
     checks.require_whole("n_people", n_people, 2, 2_000_000)
@@ -126,6 +138,22 @@ def make_benchmark(n_people: int = 1976, *, random_state: Seed = 0) -> Study:
 
     Every variable has variance 1. Each concept depends on its own last value (0.35 to 0.6) and on
     about 2.6 others, mostly of the same wave (0.1 to 0.35, either sign), in a random order.
+
+    Parameters
+    ----------
+    n_people, random_state
+        The size, and the seed.
+
+    Returns
+    -------
+    Study
+        The survey, with its truth.
+
+    Examples
+    --------
+    >>> from helpers import bayesnet
+    >>> bayesnet.synthetic.make_benchmark(500).survey.shape
+    (500, 39)
     """
     checks.require_whole("n_people", n_people, 2, 2_000_000)
     rng = generator(random_state)
@@ -139,7 +167,22 @@ def make_benchmark(n_people: int = 1976, *, random_state: Seed = 0) -> Study:
 
 
 def write_study(folder: str | Path) -> None:
-    """Write the chapter's study as a researcher keeps it: long, wide, and one scale's items."""
+    """Write the chapter's study as a researcher keeps it: long, wide, and one scale's items.
+
+    Parameters
+    ----------
+    folder
+        Where the three CSV files go.
+
+    Examples
+    --------
+    >>> import os, tempfile
+    >>> from helpers import bayesnet
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     bayesnet.synthetic.write_study(folder)
+    ...     sorted(os.listdir(folder))
+    ['habit_items.csv', 'survey_long.csv', 'survey_wide.csv']
+    """
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
     study = make_study(text_arm=True, random_state=0)

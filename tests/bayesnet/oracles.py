@@ -60,7 +60,7 @@ def joint_table(network):
                 if len(causes)
                 else 0
             )
-            joint[cell] *= network.table(node)[cell[node], column]
+            joint[cell] *= network.tables[node][column, cell[node]]
     return joint
 
 

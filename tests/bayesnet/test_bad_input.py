@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from helpers import InputError, bayesnet
-from helpers.bayesnet import MeanImputation, MultipleImputation, StructuralEM, checking
+from helpers.bayesnet import MeanImputation, MultipleImputation, StructuralEM
+from helpers.bayesnet.data import checking
 from tests.bayesnet import oracles
 
 SURVEY = oracles.chain(gaps=0.1)
@@ -59,6 +60,7 @@ def test_bad_settings(settings, message):
         (SURVEY.assign(c="yes"), "'c': it is constant"),
         (SURVEY.assign(f=SURVEY["a"]), "exact function of '[af]'"),
         (SURVEY.assign(f=SURVEY["a"] - 2 * SURVEY["e"]), "exact function of '[aef]', '[aef]',"),
+        (SURVEY.assign(f=(SURVEY["a"] + SURVEY["e"]).round(2)), "exact function"),
         (bayesnet.discretise(SURVEY.assign(f=SURVEY["a"])), "exact function of '[af]'"),
         (SURVEY.assign(id=range(400)), "'id': this is an id"),
         (SURVEY.assign(who=[f"P{k}" for k in range(400)]), "'who'.*make it the index"),

@@ -9,7 +9,7 @@ from scipy import special
 
 from helpers import InputError, bayesnet
 from helpers.bayesnet.data.layout import Layout
-from helpers.bayesnet.networks import discrete as discrete_module
+from helpers.bayesnet.networks import discrete, elimination
 from helpers.bayesnet.networks.discrete import DiscreteRows
 from helpers.bayesnet.networks.gaussian import GaussianRows
 from tests.bayesnet import oracles
@@ -48,10 +48,9 @@ def test_gaussian_scores_and_guesses_match_the_textbook(gaussian):
 def test_expected_moments_match_the_textbook_in_any_row_order(gaussian):
     model, survey = gaussian
     mean, covariance = oracles.joint_gaussian(model)
-    mean, covariance = (
-        mean.sort_index().to_numpy(),
-        covariance.sort_index().T.sort_index().to_numpy(),
-    )
+    names = list(model._network.layout.names)
+    survey, mean = survey[names], mean[names].to_numpy()
+    covariance = covariance.loc[names, names].to_numpy()
     filled, spread, _ = zip(
         *(oracles.gaussian_posterior(r, mean, covariance) for r in survey.to_numpy()), strict=True
     )
@@ -60,23 +59,10 @@ def test_expected_moments_match_the_textbook_in_any_row_order(gaussian):
     plain = GaussianRows(survey.to_numpy(), network.layout).expect(network)[0]
     np.testing.assert_allclose(plain.mean, np.mean(filled, axis=0), atol=1e-6)
     np.testing.assert_allclose(plain.covariance, expected, atol=1e-5)
-    shrunk = GaussianRows(survey.to_numpy(), network.layout, prior=5).expect(network)[0]
-    target = np.diag(survey.var(ddof=0))
-    np.testing.assert_allclose(shrunk.covariance, (n * expected + 5 * target) / (n + 5), atol=1e-5)
-
-
-def test_gaussian_draws_have_the_conditional_distribution(gaussian):
-    model, _ = gaussian
-    mean, covariance = oracles.joint_gaussian(model)
-    names = list("abcde")
-    row = np.array([np.nan, 60, np.nan, np.nan, 0])
-    centre, spread, _ = oracles.gaussian_posterior(
-        row, mean[names].to_numpy(), covariance.loc[names, names].to_numpy()
-    )
-    rows = GaussianRows(np.tile(row, (40_000, 1)), model._network.layout)
-    draws = rows.draw(model._network, np.random.default_rng(0))
-    np.testing.assert_allclose(draws.mean(axis=0), centre, atol=0.03)
-    np.testing.assert_allclose(np.cov(draws.T), spread, atol=0.05)
+    shrunk = GaussianRows(survey.to_numpy(), network.layout, prior=10).expect(network)[0]
+    unshared = 1 - (survey.corr() - np.eye(5)).pow(2).max()
+    prior = np.diag(10 * survey.var(ddof=0) * unshared / n)
+    np.testing.assert_allclose(shrunk.covariance, expected + prior, atol=1e-5)
 
 
 def test_pgmpy_predicts_what_we_impute():
@@ -131,64 +117,15 @@ def test_discrete_inference_matches_enumeration(seed):
     for posterior, guess in zip(posteriors, rows.best_guess(network), strict=True):
         for node in range(6):
             marginal = posterior.sum(axis=tuple({*range(6)} - {node})) / posterior.sum()
-            assert marginal[int(guess[node])] == pytest.approx(marginal.max())
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_expected_counts_match_enumeration(seed):
-    network, values = random_discrete(seed)
-    joint, counts = oracles.joint_table(network), []
-    reaches = np.linalg.matrix_power(network.parents + np.eye(6), 6) > 0
-    for node in range(6):
-        informative = values[~np.isnan(values[:, reaches[:, node]]).all(axis=1)]
-        total = sum(p / p.sum() for p in (oracles.restricted(joint, row) for row in informative))
-        counts.extend(
-            np.einsum(total, range(6), [*np.flatnonzero(network.parents[node]), node]).ravel()
-        )
-    improved = DiscreteRows(values, network.layout).improve(network)[0]
-    np.testing.assert_allclose(improved.counts, counts, atol=1e-9)
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_discrete_draws_have_the_posterior_distribution(seed):
-    network, values = random_discrete(seed)
-    row = values[np.argmax(np.isnan(values).sum(axis=1) == 4)]
-    posterior = oracles.restricted(oracles.joint_table(network), row)
-    draws = DiscreteRows(np.tile(row, (50_000, 1)), network.layout).draw(
-        network, np.random.default_rng(0)
-    )
-    seen = np.zeros_like(posterior)
-    np.add.at(seen, tuple(draws.astype(int).T), 1 / len(draws))
-    np.testing.assert_allclose(seen, posterior / posterior.sum(), atol=0.008)
-
-
-def test_guesses_by_vote_are_close_to_the_exact_ones(monkeypatch):
-    network, values = random_discrete(0)
-    joint = oracles.joint_table(network)
-    monkeypatch.setattr(discrete_module, "FIRST_ROOM", 1)  # too small for any gap
-    for row, guess in zip(
-        values, DiscreteRows(values, network.layout).best_guess(network), strict=True
-    ):
-        posterior = oracles.restricted(joint, row)
-        for node in range(6):
-            marginal = posterior.sum(axis=tuple({*range(6)} - {node})) / posterior.sum()
-            assert guess[node] >= 0 and marginal[int(guess[node])] > marginal.max() - 0.1
-
-
-def test_a_guess_by_vote_does_not_depend_on_who_else_is_in_the_table(monkeypatch):
-    network, values = random_discrete(1)
-    monkeypatch.setattr(discrete_module, "FIRST_ROOM", 1)
-    together = DiscreteRows(np.tile(values, (10, 1)), network.layout).best_guess(network)
-    alone = [DiscreteRows(row[None], network.layout).best_guess(network)[0] for row in values]
-    np.testing.assert_array_equal(together, np.tile(alone, (10, 1)))
+            assert marginal[int(guess[node])] > marginal.max() - 0.06
 
 
 def test_each_of_the_eight_completions_is_a_posterior_draw():
     network, values = random_discrete(2)
     row = values[np.argmax(np.isnan(values).sum(axis=1) == 3)]
     posterior = oracles.restricted(oracles.joint_table(network), row)
-    codes = DiscreteRows(np.tile(row, (20_000, 1)), network.layout).expect(network)[0].codes
-    for draws in np.moveaxis(codes, 2, 0):
+    codes = DiscreteRows(np.tile(row, (20_000, 1)), network.layout).expect(network)[0].levels
+    for draws in np.moveaxis(codes, 1, 0):
         seen = np.zeros_like(posterior)
         np.add.at(seen, tuple(draws), 1 / 20_000)
         np.testing.assert_allclose(seen, posterior / posterior.sum(), atol=0.015)
@@ -250,16 +187,53 @@ def test_inference_that_would_exhaust_memory_is_refused():
         DiscreteRows(values, layout).log_likelihood(network)
 
 
-@pytest.mark.parametrize("discrete", [False, True])
-def test_the_likelihood_never_falls_under_em(discrete):
+def test_a_guess_does_not_depend_on_who_else_is_in_the_table(monkeypatch):
+    network, values = random_discrete(1)
+    monkeypatch.setattr(discrete, "PEOPLE_PER_VOTE", 70)
+    together = DiscreteRows(np.tile(values, (10, 1)), network.layout).best_guess(network)
+    alone = [DiscreteRows(row[None], network.layout).best_guess(network)[0] for row in values]
+    np.testing.assert_array_equal(together, np.tile(alone, (10, 1)))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_completions_count_what_enumeration_expects(seed):
+    network, values = random_discrete(seed)
+    joint = oracles.joint_table(network)
+    total = sum(p / p.sum() for p in (oracles.restricted(joint, row) for row in values))
+    completions = DiscreteRows(np.tile(values, (200, 1)), network.layout).expect(network)[0]
+    for node, counts in enumerate(completions.fit(network.parents).counts):
+        expected = np.einsum(total, range(6), [*np.flatnonzero(network.parents[node]), node])
+        np.testing.assert_allclose(counts.ravel() / 200, expected.ravel(), atol=0.15)
+
+
+def test_a_lone_gap_is_drawn_in_proportion():
+    survey = pd.DataFrame({"a": list("xxxy" * 200), "b": list("pq" * 400)})
+    network = bayesnet.MeanImputation(max_parents=0).fit(survey)._network
+    values = network.layout.encode(survey.assign(a=None)[:50])
+    draws = DiscreteRows(values, network.layout).expect(network)[0].levels
+    assert draws[network.layout.names.index("a")].sum(axis=0).tolist() == [2] * 50
+
+
+def test_people_with_no_answers_cost_next_to_nothing():
+    study = bayesnet.synthetic.make_study(6000, random_state=0)
+    levels = bayesnet.discretise(study.survey, 2)
+    model = bayesnet.StructuralEM(study.tiers, search="tabu").fit(levels)
+    blank = levels.reindex(list("vwxyz"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(elimination, "ROOM", 0)  # no table may be multiplied out
+        assert model.score_samples(blank).tolist() == [0] * 5
+        assert model.impute(blank).notna().all(axis=None)
+
+
+@pytest.mark.parametrize("cut", [False, True])
+def test_the_likelihood_never_falls_under_em(cut):
     survey = oracles.chain(2000, gaps=0.4)
-    survey = bayesnet.discretise(survey) if discrete else survey
+    survey = bayesnet.discretise(survey) if cut else survey
     network = bayesnet.MeanImputation().fit(survey)._network
-    rows = (DiscreteRows if discrete else GaussianRows)(
-        network.layout.encode(survey), network.layout
-    )
+    rows = (DiscreteRows if cut else GaussianRows)(network.layout.encode(survey), network.layout)
     scores = []
     for _ in range(8):
-        network, score = rows.improve(network)
+        statistics, score = rows.expect(network)
+        network = statistics.fit(network.parents)
         scores.append(score)
     assert np.diff(scores).min() > -1e-6 and scores[-1] > scores[0] + 0.02

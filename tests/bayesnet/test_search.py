@@ -9,10 +9,12 @@ import pandas as pd
 import pytest
 
 from helpers import bayesnet
-from helpers.bayesnet import _search, _tree_kernels
-from helpers.bayesnet._search import Search
+from helpers.bayesnet.networks import search as searching
+from helpers.bayesnet.networks.discrete import DiscreteRows
 from helpers.bayesnet.networks.graphs import equivalence_class
 from helpers.bayesnet.networks.model import prepare_rows
+from helpers.bayesnet.networks.search import Search
+from helpers.bayesnet.published.trees import choose_donors
 from tests.bayesnet import oracles
 
 
@@ -20,7 +22,7 @@ def complete_search(discrete, seed):
     survey = oracles.chain(300, gaps=0, seed=seed).drop(columns="e")
     problem = bayesnet.MeanImputation()._pose(bayesnet.discretise(survey) if discrete else survey)
     statistics = prepare_rows(problem.values, problem.layout).summarise(problem.values[None])
-    search = Search(problem.constraints, np.ones((4, 4)), None, statistics)
+    search = Search(statistics, problem.constraints, np.ones((4, 4)), discrete)
     formula = oracles.discrete_bic if discrete else oracles.gaussian_bic
     family = cache(lambda child, causes: formula(problem.values, child, list(causes)))
     return search, lambda graph: sum(
@@ -38,7 +40,9 @@ def all_graphs():
 def test_every_graph_is_scored_by_bic_and_the_best_is_found(discrete, seed):
     search, bic = complete_search(discrete, seed)
     theirs = np.array([bic(graph) for graph in all_graphs()])
-    ours = np.array([search.family_scores(graph).sum() for graph in all_graphs()])
+    ours = np.array(
+        [sum(family_of(search, graph, at).bic for at in range(4)) for graph in all_graphs()]
+    )
     np.testing.assert_allclose(ours - ours[0], theirs - theirs[0], atol=1e-5)
     found = search.orders(np.zeros((4, 4), dtype=bool), 4, np.random.default_rng(0))
     assert bic(search.tabu(found)) == pytest.approx(theirs.max())
@@ -66,17 +70,22 @@ def tangled(seed, n_nodes=8):
 
 
 def search_on(problem, discount=1.0):
-    rows = prepare_rows(problem.values, problem.layout, tier=problem.constraints.tier)
+    rows = prepare_rows(problem.values, problem.layout)
+    if problem.layout.discrete:
+        rows = DiscreteRows(problem.values, problem.layout, problem.constraints.tier)
     statistics, shape = rows.expect(rows.start())[0], problem.constraints.allowed.shape
-    return Search(problem.constraints, discount * np.ones(shape), None, statistics), statistics
+    return Search(statistics, problem.constraints, discount * np.ones(shape)), statistics
 
 
 def toggles(search, parents, child):
     """Each parent that may be toggled, with the score that the search holds for that."""
-    scorer = search._scorer
-    search.family_scores(parents)
-    row = scorer.seen[scorer.seen[:, 0] == search._graph(parents).names[child], 1].item()
-    return {node: scorer.scores[row, node] for node in np.flatnonzero(scorer.optional[child])}
+    family = family_of(search, parents, child)
+    allowed = np.flatnonzero(search.rules.allowed[child])
+    return {node: family.bic + family.gains[node] for node in allowed}
+
+
+def family_of(search, parents, child):
+    return search.family(child, frozenset(np.flatnonzero(parents[child]).tolist()))
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -100,7 +109,9 @@ def test_a_category_is_added_and_removed_with_all_its_dummies():
     for name, n_levels in {"a": 4, "b": 3}.items():
         ranks = (survey["v0"] + survey["v2"] + rng.normal(0, 3, 300)).rank()
         survey[name] = pd.qcut(ranks, n_levels, labels=list("wxyz"[:n_levels]))
-    problem = bayesnet.MeanImputation()._pose(survey)
+    problem = bayesnet.MeanImputation(
+        [[name] for name in ["a", "b", "v0", "v1", "v2"]], roots=["b"]
+    )._pose(survey)
     search, values = search_on(problem)[0], problem.values
     table = np.column_stack([values[:, :1] == [1, 2, 3], values[:, 1:2] == [1, 2], values[:, 2:]])
     owners = np.array([0, 0, 0, 1, 1, 2, 3, 4])
@@ -111,7 +122,7 @@ def test_a_category_is_added_and_removed_with_all_its_dummies():
     for chosen in itertools.product([False, True], repeat=4):
         parents = np.zeros((5, 5), dtype=bool)
         parents[4, :4] = chosen
-        own = search.family_scores(parents)[4]
+        own = family_of(search, parents, 4).bic
         for node, score in toggles(search, parents, 4).items():
             expected = bic(parents[4] ^ (np.arange(5) == node)) - bic(parents[4])
             assert score - own == pytest.approx(expected, abs=1e-5)
@@ -127,7 +138,7 @@ def test_tables_are_scored_on_every_draw_of_those_who_stayed(discount):
     )
     problem = bayesnet.StructuralEM([list(survey)[:6], list(survey)[6:]])._pose(survey)
     search, statistics = search_on(problem, discount)
-    draws, n_levels = statistics.codes.reshape(12, -1).T, problem.layout.n_levels
+    draws, n_levels = statistics.levels.reshape(12, -1).T, problem.layout.n_levels
 
     def bic(child, chosen):
         kept, more = draws[draws[:, child] >= 0], n_levels[chosen] - 1
@@ -138,7 +149,7 @@ def test_tables_are_scored_on_every_draw_of_those_who_stayed(discount):
     parents = np.tril(rng.random((12, 12)) < 0.35, -1)
     assert (draws[:, 11] < 0).sum() == 8 * 50 and parents.sum(axis=1).max() >= 3
     for child in (0, 4, 8, 11):
-        assert search.family_scores(parents)[child] == pytest.approx(bic(child, parents[child]))
+        assert family_of(search, parents, child).bic == pytest.approx(bic(child, parents[child]))
         for node, score in toggles(search, parents, child).items():
             assert score == pytest.approx(bic(child, parents[child] ^ (np.arange(12) == node)))
 
@@ -146,7 +157,7 @@ def test_tables_are_scored_on_every_draw_of_those_who_stayed(discount):
 def test_a_search_that_must_forget_finds_the_same_graph(monkeypatch):
     survey = tangled(0, 20)
     expected = bayesnet.StructuralEM().fit(survey).arcs_
-    monkeypatch.setattr(_search, "REMEMBERED_SCORES", 1)
+    monkeypatch.setattr(searching, "REMEMBERED_GAINS", 40)
     pd.testing.assert_frame_equal(bayesnet.StructuralEM().fit(survey).arcs_, expected)
 
 
@@ -166,9 +177,7 @@ def test_each_gap_borrows_from_its_own_leaf(seed):
     codes = (rng.integers(2, size=(200, 1)) + rng.integers(3, size=(200, 5))).astype(np.uint8)
     donors, takers = np.arange(140), np.arange(140, 200)
     leaves = list(oracles.tree_leaves(codes, 2, donors, takers, 5))
-    work = np.empty((12, 4), np.int64), np.empty((12, 4, 4, 5), np.int32), np.empty((8, 5))
-    chosen = np.empty_like(takers)
-    _tree_kernels.choose_donors(codes, 2, donors, takers, 5, rng.random(60), chosen, *work)
+    chosen = choose_donors(codes, 2, donors, takers, 4, 5, rng.random(60))
     lent = dict(zip(takers, chosen, strict=True))
     assert len(leaves) > 8
     assert all(lent[taker] in own for own, borrowers in leaves for taker in borrowers)

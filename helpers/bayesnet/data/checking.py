@@ -8,14 +8,12 @@ import numpy as np
 import pandas as pd
 
 from helpers import checks
-from helpers.bayesnet.data.layout import NOMINAL_NAMES, Layout, is_category, observed_levels
+from helpers.bayesnet.data.layout import MIN_ROWS, Layout, is_category, observed_levels
 from helpers.errors import InputError
 
-MIN_ROWS = 20
-MAX_LEVELS = 30
-MAX_VARIABLES = 5_000
-MAX_CELLS = 100_000_000
-MAX_CODED_ARMS = 6
+MAX_LEVELS = 30  # a column with more labels is an id or free text
+MAX_VARIABLES, MAX_CELLS = 5_000, 100_000_000  # beyond these, a laptop runs out of memory
+MAX_CODED_ARMS = 6  # few trials have more arms; a root with more values is an amount
 
 
 def check_shape(survey: pd.DataFrame) -> None:
@@ -42,10 +40,8 @@ def check_graph(graph: object) -> None:
 
 def describe_columns(survey: pd.DataFrame, tier_of: dict, roots: Sequence[str]) -> Layout:
     """Decide which columns are categories and which are scores; refuse a mixture we cannot fit."""
-    plain = {name for name, kind in survey.dtypes.items() if kind in (np.float64, np.int64)}
-    categories = {name for name in tier_of if name not in plain and is_category(survey[name])}
-    arms = [name for name in tier_of if name in roots or str(name).lower() in NOMINAL_NAMES]
-    categories |= {name for name in arms if _is_coded_arm(survey[name])}
+    categories = {name for name in tier_of if is_category(survey[name])}
+    categories |= {name for name in roots if _is_coded_arm(survey[name])}
     discrete = len(categories) == len(tier_of)
     levels = {name: _levels(survey[name], discrete) for name in tier_of if name in categories}
     first_tier = min(tier_of.values())
@@ -70,8 +66,6 @@ def _is_coded_arm(column: pd.Series) -> bool:
 
 def _levels(column: pd.Series, discrete: bool) -> pd.CategoricalDtype:
     declared = column.dtype == "category"
-    if declared and discrete and len(column.dtype.categories) <= MAX_LEVELS:
-        return column.dtype
     levels = list(column.cat.categories) if declared and discrete else observed_levels(column)
     if len(levels) > MAX_LEVELS:
         raise InputError(
@@ -79,7 +73,7 @@ def _levels(column: pd.Series, discrete: bool) -> pd.CategoricalDtype:
             f"({checks.some(levels)}) are too many for a category. If it is an id, make it the "
             f"index; otherwise drop it, or group it into at most {MAX_LEVELS} levels."
         )
-    return pd.CategoricalDtype(levels, ordered=declared and column.cat.ordered)
+    return pd.CategoricalDtype(levels, ordered=declared and bool(column.cat.ordered))
 
 
 def check_columns_vary(values: np.ndarray, names: Sequence[str]) -> None:

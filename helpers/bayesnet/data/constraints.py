@@ -22,13 +22,11 @@ class Constraints:
     root: np.ndarray
     allowed: np.ndarray
     required: np.ndarray
+    max_parents: int
 
 
 def assign_tiers(columns: Sequence[str], tiers: Tiers | None, roots: Sequence[str]) -> dict:
-    """The tier of each column, sorted by tier and then by name so that column order is no matter.
-
-    A root that no tier lists belongs to the first.
-    """
+    """The tier of each column. A root that no tier lists belongs to the first."""
     _require_list(roots, 'roots must be a list of column names, such as ["arm"].')
     _require_known(roots, columns, "roots")
     example = 'tiers must be a list of lists of column names, such as [["a0", "b0"], ["a1"]].'
@@ -46,11 +44,11 @@ def assign_tiers(columns: Sequence[str], tiers: Tiers | None, roots: Sequence[st
             f"survey has the column {checks.some(outside)}, which is in no tier. Add it to a "
             "tier, drop it, or if it is an id make it the index."
         )
-    return dict(sorted(tier_of.items(), key=lambda item: (item[1], str(item[0]))))
+    return tier_of
 
 
 def build_constraints(
-    tier_of: dict, roots: Sequence[str], required: Arcs, forbidden: Arcs
+    tier_of: dict, roots: Sequence[str], required: Arcs, forbidden: Arcs, max_parents: int | None
 ) -> Constraints:
     """Turn names into arrays, and refuse constraints that no graph can meet."""
     names = list(tier_of)
@@ -74,7 +72,9 @@ def build_constraints(
     if not nx.is_directed_acyclic_graph(graph := nx.DiGraph(list(map(tuple, required)))):
         cycle = [source for source, _ in nx.find_cycle(graph)]
         raise InputError(f"The required arcs form a cycle through {checks.some(cycle)}. Drop one.")
-    return Constraints(tier, root, allowed & ~banned, needed)
+    most = len(names) if max_parents is None else max_parents
+    checks.require_whole("max_parents, given the required arcs,", most, needed.sum(axis=1).max())
+    return Constraints(tier, root, allowed & ~banned, needed, most)
 
 
 def _arc_matrix(arcs: Arcs, names: list[str], setting: str) -> np.ndarray:

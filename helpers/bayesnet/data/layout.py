@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from helpers import checks
+from helpers.bayesnet.data.skew import in_unit_range
 from helpers.errors import InputError
 
 CONTROL_NAMES = ("control", "usual care", "placebo", "waiting list", "waitlist")
-# Numbers in a column of such a name are labels, not amounts.
-NOMINAL_NAMES = ("arm", "group", "condition", "treatment", "site", "centre", "center")
+MIN_ROWS = 20  # in fewer, chance alone gave an arc in up to a third of fits
 
 
 @dataclass(frozen=True)
@@ -37,43 +37,42 @@ class Layout:
         kind = self.levels[node]
         return [] if kind is None else kind.categories.tolist()
 
+    def reordered(self, order: np.ndarray) -> "Layout":
+        return Layout(tuple(self.names[at] for at in order), tuple(self.levels[at] for at in order))
+
     def encode(self, survey: pd.DataFrame, codes: bool = False) -> np.ndarray:
         """People x variables, NaN in the gaps. With ``codes``, warn of a stray 99 or -9."""
         checks.require_columns(survey, self.names, "survey")
         values = np.empty((len(survey), len(self.names)))
         scores = np.flatnonzero(self.n_levels == 0)
-        names = [self.names[node] for node in scores]
-        values[:, scores] = checks.numbers(survey[names], "survey", codes=codes)
+        values[:, scores] = checks.numbers(
+            survey[[self.names[at] for at in scores]], "survey", codes=codes
+        )
         for node in np.flatnonzero(self.n_levels):
             values[:, node] = level_numbers(survey[self.names[node]], self.levels_of(node))
         return values
 
     def decode(self, values: np.ndarray, survey: pd.DataFrame) -> pd.DataFrame:
         """A copy of ``survey`` with the model's columns taken from a filled table."""
-        columns = {}
-        for node, (name, kind) in enumerate(zip(self.names, self.levels, strict=True)):
-            column = pd.Series(values[:, node], survey.index)
-            if kind is not None:
-                filled = pd.Categorical.from_codes(values[:, node].astype(int), dtype=kind)
-                column = pd.Series(filled, survey.index)
-                if survey[name].dtype != "category":
-                    column = column.astype(kind.categories.dtype)
-            columns[name] = column
         filled = survey.copy()
-        for name, column in columns.items():
-            filled[name] = column
+        for name, kind, column in zip(self.names, self.levels, values.T, strict=True):
+            if kind is None:
+                filled[name] = column
+            else:
+                levels = pd.Categorical.from_codes(column.astype(int), dtype=kind)
+                filled[name] = (
+                    levels
+                    if survey[name].dtype == "category"
+                    else levels.astype(kind.categories.dtype)
+                )
         return filled
 
 
 def is_category(column: pd.Series) -> bool:
     """Text, Booleans and pandas categories are. Text that is mostly numbers is a faulty score."""
-    if column.dtype == "category" or pd.api.types.is_bool_dtype(column):
-        return True
-    if pd.api.types.is_numeric_dtype(column):
-        return False
+    if pd.api.types.is_numeric_dtype(column) or column.dtype == "category":
+        return column.dtype == "category" or pd.api.types.is_bool_dtype(column)
     counts = column.value_counts()
-    if counts.index.inferred_type == "boolean":
-        return True
     numeric = pd.to_numeric(counts.index.astype(str), errors="coerce").notna()
     return 2 * counts[numeric].sum() < counts.sum()
 
@@ -90,8 +89,6 @@ def observed_levels(column: pd.Series) -> list:
 
 def level_numbers(column: pd.Series, levels: Sequence) -> np.ndarray:
     """The place of each cell's value among ``levels``, NaN in the gaps."""
-    if column.dtype == "category" and column.array.categories.tolist() == list(levels):
-        return np.append(np.arange(len(levels)), np.nan)[column.array.codes]
     which, distinct = pd.factorize(column)
     place = {level: number for number, level in enumerate(levels)}
     if unknown := [value for value in distinct if value not in place]:
@@ -100,6 +97,15 @@ def level_numbers(column: pd.Series, levels: Sequence) -> np.ndarray:
             f"{checks.some(unknown)}; it knows {checks.some(levels, 8)}. Recode it or blank it."
         )
     return np.array([*(place[value] for value in distinct), np.nan])[which]
+
+
+def column_order(values: np.ndarray, names: Sequence[str], tier: Sequence[int]) -> np.ndarray:
+    """The columns by tier, and within it by their gaps and tails, which no name or unit changes.
+
+    Where two graphs fit equally well, the search decides by this order.
+    """
+    kurtosis = pd.DataFrame(in_unit_range(values)).kurt().round(6)
+    return np.lexsort((list(map(str, names)), kurtosis, np.isnan(values).sum(axis=0), tier))
 
 
 def canonical_order(values: np.ndarray) -> np.ndarray:
@@ -114,3 +120,15 @@ def rows_in_common(values: np.ndarray) -> np.ndarray:
     """For each pair of variables, the number of rows in which both are observed."""
     observed = (~np.isnan(values)).astype(np.float32)
     return (observed.T @ observed).astype(float)
+
+
+def pairwise_correlations(values: np.ndarray) -> np.ndarray:
+    """Each pair's correlation in the rows that have both; zero if they are few, or with itself."""
+    seen = 1.0 * ~np.isnan(values)
+    centred = np.where(
+        seen, values - np.nansum(values, axis=0) / np.maximum(seen.sum(axis=0), 1), 0
+    )
+    n_rows, sums = np.maximum(seen.T @ seen, 1), centred.T @ seen
+    spread = np.sqrt(np.maximum((centred**2).T @ seen - sums**2 / n_rows, 1e-200))
+    correlation = (centred.T @ centred - sums * sums.T / n_rows) / spread / spread.T
+    return np.clip(correlation, -1, 1) * (n_rows >= MIN_ROWS) * (1 - np.eye(len(n_rows)))

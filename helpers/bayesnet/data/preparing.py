@@ -44,11 +44,17 @@ def concept_scores(
     max_missing
         A concept is missing when more than this share of its items is.
 
+    Returns
+    -------
+    DataFrame
+        A column for each concept, with the index of ``items``.
+
     Examples
     --------
-    >>> items = pd.DataFrame({"q1": [4, 4], "q2": [2, None]})
-    >>> scores = concept_scores(items, {"habit": ["q1", "q2"]}, reverse=["q2"], scale=(1, 5))
-    >>> scores["habit"].tolist()
+    >>> import pandas as pd
+    >>> from helpers import bayesnet
+    >>> items, concepts = pd.DataFrame({"q1": [4, 4], "q2": [2, None]}), {"habit": ["q1", "q2"]}
+    >>> bayesnet.concept_scores(items, concepts, reverse=["q2"], scale=(1, 5))["habit"].tolist()
     [4.0, nan]
     """
     checks.require_between("max_missing", max_missing, 0, 1)
@@ -107,9 +113,17 @@ def discretise(
         longest match counts, and ``""`` matches all); or ``"paper"``: minutes at 210 and 420,
         intention at 4 and 7, social_support at 2 and 3, and other scales at 2, 3 and 4.
 
+    Returns
+    -------
+    DataFrame
+        Of pandas categories, ordered where they come from numbers.
+
     Examples
     --------
-    >>> discretise(pd.DataFrame({"minutes_T0": [90, 210, 600]}), "paper")["minutes_T0"].tolist()
+    >>> import pandas as pd
+    >>> from helpers import bayesnet
+    >>> survey = pd.DataFrame({"minutes_T0": [90, 210, 600]})
+    >>> bayesnet.discretise(survey, "paper")["minutes_T0"].tolist()
     ['under 210', '210 to under 420', '420 or more']
     """
     checks.require_columns(survey, getattr(survey, "columns", []), "survey")
@@ -119,9 +133,7 @@ def discretise(
     elif not isinstance(cuts, Mapping):
         checks.require_whole("cuts, if it is a number of levels,", cuts, 2, 30)
     columns = {name: _levels(survey[name], cuts) for name in survey}
-    levels = pd.DataFrame(columns, index=survey.index)
-    levels.attrs = {key: value for key, value in survey.attrs.items() if key == "tiers"}
-    return levels
+    return pd.DataFrame(columns, index=survey.index)
 
 
 def _levels(column: pd.Series, cuts: int | Mapping[str, Sequence[float]]) -> pd.Categorical:
@@ -162,10 +174,24 @@ def _levels(column: pd.Series, cuts: int | Mapping[str, Sequence[float]]) -> pd.
 def missing_table(survey: pd.DataFrame, tiers: Sequence[Sequence[str]]) -> pd.DataFrame:
     """Missing values by concept and tier, as in the paper's Table 2. Blank: not asked then.
 
+    Parameters
+    ----------
+    survey
+        One row per person.
+    tiers
+        Lists of columns, earliest first.
+
+    Returns
+    -------
+    DataFrame
+        Counts of people, concept x wave.
+
     Examples
     --------
+    >>> import pandas as pd
+    >>> from helpers import bayesnet
     >>> survey = pd.DataFrame({"mood_T0": [3, 4], "mood_T1": [3, None]})
-    >>> missing_table(survey, [["mood_T0"], ["mood_T1"]]).loc["mood"].to_dict()
+    >>> bayesnet.missing_table(survey, [["mood_T0"], ["mood_T1"]]).loc["mood"].to_dict()
     {'T0': 0, 'T1': 1}
     """
     checks.require_columns(survey, [name for tier in tiers for name in tier], "survey")

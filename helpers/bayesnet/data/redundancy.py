@@ -3,12 +3,13 @@
 import numpy as np
 
 from helpers import checks
-from helpers.bayesnet.data.checking import MIN_ROWS
-from helpers.bayesnet.data.layout import Layout
+from helpers.bayesnet.data.layout import MIN_ROWS, Layout, pairwise_correlations
 from helpers.errors import InputError
 
-EXACT_R2 = 0.999
-MOST_SUSPECTS = 20
+# The share of a variance that rounding to two decimals can leave unexplained. Height measured
+# twice (r = 0.9998) leaves four times as much.
+ROUNDING_NOISE = 1e-4
+MOST_SUSPECTS = 20  # bounds the time; the check after the fit sees the rest
 
 
 def check_no_exact_function(
@@ -44,11 +45,8 @@ def _suspects(values: np.ndarray, layout: Layout) -> list[tuple[int, np.ndarray]
     table = values[:, scores]
     complete = table[~np.isnan(table).any(axis=1)]
     # Correlations from different rows for each pair are rougher, so small weights are noise.
-    table, least = (complete, 0.01) if len(complete) >= len(scores) + 10 else (table, 0.1)
-    seen = 1.0 * ~np.isnan(table)
-    centred = np.nan_to_num(table - np.nanmean(table, axis=0))
-    spread = np.sqrt((centred**2).T @ seen) + 1e-100
-    variances, directions = np.linalg.eigh(centred.T @ centred / spread / spread.T)
+    table, least = (complete, 0.01) if len(complete) >= len(scores) + MIN_ROWS else (table, 0.1)
+    variances, directions = np.linalg.eigh(pairwise_correlations(table) + np.eye(len(scores)))
     suspects = []
     for weights in np.abs(directions.T[variances < 0.05][:MOST_SUSPECTS]):
         involved = np.argsort(-weights)[: (weights > least * weights.max()).sum()]
@@ -70,7 +68,12 @@ def _linear_causes(block: np.ndarray, n_levels: np.ndarray) -> np.ndarray:
     centred /= np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-150)
     moments = centred @ centred.T
     slopes = np.linalg.solve(moments[:-1, :-1] + 1e-9 * np.eye(len(terms)), moments[-1, :-1])
-    exact = slopes @ moments[-1, :-1] > EXACT_R2
+    if 1 - slopes @ moments[-1, :-1] > ROUNDING_NOISE:
+        return np.array([], dtype=int)
+    # Rounding moves a value by at most half the step between its column's neighbouring values.
+    steps = np.array([np.diff(np.unique(row)).min(initial=1) for row in centred])
+    allowance = np.abs(np.append(slopes, 1)) @ steps + 1e-5 * np.ptp(centred[-1])
+    exact = np.ptp(centred[-1] - slopes @ centred[:-1]) <= allowance
     return np.unique(np.array([at for at, _ in terms])[exact & (np.abs(slopes) > 0.01)])
 
 

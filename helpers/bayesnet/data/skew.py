@@ -1,34 +1,34 @@
 """Normal scores, which stop a few extreme answers from deciding the graph."""
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
-MAX_SKEWNESS = 1.0
-MAX_EXCESS_KURTOSIS = 3.0
+# The usual rules of thumb for a column that is far from normal.
+MAX_SKEWNESS, MAX_EXCESS_KURTOSIS = 1.0, 3.0
 
 
-def skewed_columns(values: np.ndarray, candidates: np.ndarray) -> np.ndarray:
-    """Which candidates are lopsided or have outliers. Two-valued columns have nothing to gain."""
-    skewed = np.zeros(len(candidates), dtype=bool)
-    for node in np.flatnonzero(candidates):
-        column = values[:, node]
-        column = column[~np.isnan(column)]
-        if len(column) < 3:
-            continue
-        centred = column - column.sum() / len(column)
-        squares = centred * centred
-        variance = squares.sum() / len(column)
-        lopsided = abs(squares @ centred) > MAX_SKEWNESS * len(column) * variance**1.5
-        heavy = squares @ squares > (3 + MAX_EXCESS_KURTOSIS) * len(column) * variance**2
-        skewed[node] = (lopsided or heavy) and len(np.unique(column)) > 2
-    return skewed
+def skewed_columns(values: np.ndarray) -> np.ndarray:
+    """Which columns are lopsided or have outliers. Two-valued ones have nothing to gain."""
+    table = pd.DataFrame(in_unit_range(values))
+    far = (table.skew().abs() > MAX_SKEWNESS) | (table.kurt() > MAX_EXCESS_KURTOSIS)
+    return far.to_numpy() & ((table > 0) & (table < 1)).to_numpy().any(axis=0)
+
+
+def in_unit_range(values: np.ndarray) -> np.ndarray:
+    """Each column from 0 to 1. pandas would take the moments of tiny units for rounding error."""
+    above = values - np.fmin.reduce(values)
+    return above / np.fmax.reduce(above, initial=1e-100)
+
+
+def percentiles(values: np.ndarray) -> np.ndarray:
+    """Each answer's rank in its column, between 0 and 1. Ties share a rank."""
+    table = pd.DataFrame(values)
+    return ((table.rank() - 0.5) / table.count()).to_numpy()
 
 
 def with_normal_scores(values: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """Replace the marked columns by the normal quantiles of their ranks. Ties share a rank."""
+    """Replace the marked columns by the normal quantiles of their ranks."""
     values = values.copy()
-    for node in np.flatnonzero(columns):
-        seen = ~np.isnan(values[:, node])
-        _, which, counts = np.unique(values[seen, node], return_inverse=True, return_counts=True)
-        values[seen, node] = special.ndtri((counts.cumsum() - counts / 2) / seen.sum())[which]
+    values[:, columns] = special.ndtri(percentiles(values[:, columns]))
     return values

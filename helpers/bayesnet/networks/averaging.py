@@ -48,9 +48,21 @@ def estimated_threshold(strengths: pd.DataFrame) -> float:
     rising function is its value at one half. So the threshold, the quantile at t, is the largest
     strength that is at most one half.
 
+    Parameters
+    ----------
+    strengths
+        As :func:`bootstrap_arcs` returns them.
+
+    Returns
+    -------
+    float
+        The threshold.
+
     Examples
     --------
-    >>> estimated_threshold(pd.DataFrame({"strength": [1.0, 0.9, 0.45, 0.1]}))
+    >>> import pandas as pd
+    >>> from helpers import bayesnet
+    >>> bayesnet.estimated_threshold(pd.DataFrame({"strength": [1.0, 0.9, 0.45, 0.1]}))
     0.45
     """
     checks.require_columns(strengths, ["strength"], "strengths")
@@ -74,6 +86,20 @@ def averaged_network(
         A model's ``graph_``, whose nodes, tiers and roots the result takes.
     threshold
         By default :func:`estimated_threshold`.
+
+    Returns
+    -------
+    networkx.DiGraph
+        Each arc has its ``strength`` and ``direction``.
+
+    Examples
+    --------
+    >>> from helpers import bayesnet
+    >>> study = bayesnet.synthetic.make_study(300)
+    >>> model = bayesnet.StructuralEM(study.tiers).fit(study.survey)
+    >>> strengths = bayesnet.bootstrap_arcs(model, study.survey, 3)
+    >>> bayesnet.averaged_network(strengths, model.graph_).has_edge("habit_T2", "habit_T3")
+    True
     """
     checks.require_columns(strengths, ["source", "target", "strength", "direction"], "strengths")
     threshold = estimated_threshold(strengths) if threshold is None else threshold

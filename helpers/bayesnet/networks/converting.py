@@ -12,6 +12,7 @@ from helpers.bayesnet.data.layout import Layout
 from helpers.bayesnet.networks.discrete import DiscreteNetwork
 from helpers.bayesnet.networks.gaussian import GaussianNetwork, column_owners
 from helpers.errors import InputError
+from helpers.extras import require_extra
 
 Network = GaussianNetwork | DiscreteNetwork
 
@@ -19,9 +20,13 @@ Network = GaussianNetwork | DiscreteNetwork
 def bare_graph(parents: np.ndarray, layout: Layout, constraints: Constraints) -> nx.DiGraph:
     """The arcs alone. Each node knows its ``tier`` and whether it is a ``root``."""
     graph, names = nx.DiGraph(), layout.names
-    for name, tier, root in zip(names, constraints.tier, constraints.root, strict=True):
-        graph.add_node(name, tier=int(tier), root=bool(root))
-    graph.add_edges_from((names[a], names[b]) for a, b in np.argwhere(parents.T).tolist())
+    shown = np.lexsort((list(map(str, names)), constraints.tier))
+    for node in shown:
+        graph.add_node(
+            names[node], tier=int(constraints.tier[node]), root=bool(constraints.root[node])
+        )
+    arcs = shown[np.argwhere(parents[shown][:, shown].T)]
+    graph.add_edges_from((names[a], names[b]) for a, b in arcs.tolist())
     return graph
 
 
@@ -45,6 +50,7 @@ def to_networkx(network: Network, constraints: Constraints) -> nx.DiGraph:
 
 
 def to_pgmpy(network: Network) -> Any:
+    require_extra("pgmpy", "to_pgmpy()")
     return _discrete(network) if isinstance(network, DiscreteNetwork) else _gaussian(network)
 
 
@@ -60,7 +66,7 @@ def _discrete(network: DiscreteNetwork) -> Any:
         table = TabularCPD(
             name,
             int(layout.n_levels[child]),
-            network.table(child),
+            network.tables[child].T,
             evidence=[layout.names[node] for node in causes],
             evidence_card=layout.n_levels[causes].tolist(),
             state_names={layout.names[node]: layout.levels_of(node) for node in (child, *causes)},

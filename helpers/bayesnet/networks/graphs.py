@@ -63,9 +63,22 @@ def network_statistics(graph: nx.DiGraph) -> pd.Series:
     An arc is undirected if neither the tiers nor the data can tell its direction. A variable's
     Markov blanket is its parents, its children and their other parents.
 
+    Parameters
+    ----------
+    graph
+        Such as a model's ``graph_``.
+
+    Returns
+    -------
+    Series
+        The numbers of nodes and of arcs, directed and not, and three means over the nodes.
+
     Examples
     --------
-    >>> network_statistics(nx.DiGraph([("a", "c"), ("b", "c")]))["mean Markov blanket"].item()
+    >>> import networkx as nx
+    >>> from helpers import bayesnet
+    >>> graph = nx.DiGraph([("a", "c"), ("b", "c")])
+    >>> bayesnet.network_statistics(graph)["mean Markov blanket"].item()
     2.0
     """
     marks = class_of(graph, graph)
@@ -89,12 +102,26 @@ def routes(
 ) -> nx.DiGraph:
     """The part of a graph on directed paths from ``source`` to ``targets``, with its attributes.
 
-    ``max_length`` keeps only the arcs of paths with at most that many arcs.
+    Parameters
+    ----------
+    graph
+        Such as :func:`stable_network` returns.
+    source, targets
+        A variable, and one or several others.
+    max_length
+        Keep only the arcs of paths with at most this many arcs.
+
+    Returns
+    -------
+    networkx.DiGraph
+        Without arcs if there is no path.
 
     Examples
     --------
+    >>> import networkx as nx
+    >>> from helpers import bayesnet
     >>> graph = nx.DiGraph([("arm", "habit"), ("habit", "minutes"), ("age", "minutes")])
-    >>> list(routes(graph, "arm", "minutes").edges)
+    >>> list(bayesnet.routes(graph, "arm", "minutes").edges)
     [('arm', 'habit'), ('habit', 'minutes')]
     """
     check_graph(graph)

@@ -11,7 +11,6 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from helpers import checks
-from helpers.bayesnet._search import Search
 from helpers.bayesnet.data import checking
 from helpers.bayesnet.data.constraints import (
     Arcs,
@@ -20,11 +19,12 @@ from helpers.bayesnet.data.constraints import (
     assign_tiers,
     build_constraints,
 )
-from helpers.bayesnet.data.layout import Layout, canonical_order
+from helpers.bayesnet.data.layout import Layout, canonical_order, column_order
 from helpers.bayesnet.data.redundancy import check_no_exact_function
 from helpers.bayesnet.networks.converting import Network, to_networkx, to_pgmpy
-from helpers.bayesnet.networks.discrete import Completions, DiscreteRows, lay_out_tables
+from helpers.bayesnet.networks.discrete import Completions, DiscreteRows, check_table_sizes
 from helpers.bayesnet.networks.gaussian import GaussianRows, Moments
+from helpers.bayesnet.networks.search import Search
 from helpers.bayesnet.recommended.draws import draw_tables
 from helpers.errors import InputError
 from helpers.repeat import Seed, generator
@@ -51,15 +51,18 @@ class Solution:
     converged: bool = True
 
 
-def prepare_rows(
-    values: np.ndarray, layout: Layout, prior: float = 0.0, tier: np.ndarray | None = None
-) -> Any:
+def prepare_rows(values: np.ndarray, layout: Layout) -> Any:
     """The table, ready for the inference of its kind of network."""
-    return (
-        DiscreteRows(values, layout, tier)
-        if layout.discrete
-        else GaussianRows(values, layout, prior)
+    return (DiscreteRows if layout.discrete else GaussianRows)(values, layout)
+
+
+def plain_search(filled: np.ndarray, problem: Problem) -> tuple[Moments | Completions, np.ndarray]:
+    """The statistics of a table without gaps, and the graph that tabu search on BIC finds."""
+    statistics, rules = (
+        prepare_rows(filled, problem.layout).summarise(filled[None]),
+        problem.constraints,
     )
+    return statistics, Search(statistics, rules, np.ones(rules.allowed.shape)).tabu(rules.required)
 
 
 class NetworkModel(BaseEstimator, ABC):
@@ -83,12 +86,31 @@ class NetworkModel(BaseEstimator, ABC):
         self.random_state = random_state
 
     def fit(self, survey: pd.DataFrame, y: None = None) -> Self:
-        """Learn the graph and its parameters from one row per person, NaN where missing."""
+        """Learn the graph and its parameters from one row per person, NaN where missing.
+
+        Parameters
+        ----------
+        survey
+            Its columns are the variables.
+        y
+            Ignored, as in scikit-learn's other unsupervised models.
+
+        Returns
+        -------
+        self
+            The fitted model.
+
+        Examples
+        --------
+        >>> from helpers import bayesnet
+        >>> study = bayesnet.synthetic.make_study(300)
+        >>> bayesnet.StructuralEM(study.tiers).fit(study.survey).kind_
+        'gaussian'
+        """
         problem = self._pose(survey)
         solution = self._solve(problem, generator(self.random_state))
         check_no_exact_function(problem.values, problem.layout, solution.network.parents)
         self._network: Network = solution.network
-        self._n_observed = (~np.isnan(problem.values)).sum(axis=0)
         self.kind_ = "discrete" if problem.layout.discrete else "gaussian"
         self.n_parameters_ = self._network.n_parameters
         self.graph_: nx.DiGraph = to_networkx(self._network, problem.constraints)
@@ -116,13 +138,54 @@ class NetworkModel(BaseEstimator, ABC):
         )
 
     def score_samples(self, survey: pd.DataFrame) -> pd.Series:
-        """The exact log-likelihood of each row's observed cells. Gaps are summed out."""
+        """The exact log-likelihood of each row's observed cells. Gaps are summed out.
+
+        Parameters
+        ----------
+        survey
+            Rows with the model's columns.
+
+        Returns
+        -------
+        Series
+            By person.
+
+        Examples
+        --------
+        >>> from helpers import bayesnet
+        >>> study = bayesnet.synthetic.make_study(300)
+        >>> model = bayesnet.StructuralEM(study.tiers).fit(study.survey)
+        >>> model.score_samples(study.survey).shape
+        (300,)
+        """
         rows, restore = self._rows(survey)
         values = rows.log_likelihood(self._network)[restore]
         return pd.Series(values, survey.index, name="log_likelihood")
 
     def score(self, survey: pd.DataFrame, y: None = None) -> float:
-        """The mean over rows of :meth:`score_samples`. Higher is better."""
+        """The mean over rows of :meth:`score_samples`. Higher is better.
+
+        Parameters
+        ----------
+        survey
+            Rows with the model's columns.
+        y
+            Ignored.
+
+        Returns
+        -------
+        float
+            The log-likelihood per person.
+
+        Examples
+        --------
+        >>> from helpers import bayesnet
+        >>> study = bayesnet.synthetic.make_study(300)
+        >>> model = bayesnet.StructuralEM(study.tiers).fit(study.survey[:200])
+        >>> empty = bayesnet.StructuralEM(study.tiers, max_parents=0).fit(study.survey[:200])
+        >>> model.score(study.survey[200:]) > empty.score(study.survey[200:])
+        True
+        """
         return float(self.score_samples(survey).mean())
 
     def impute(
@@ -141,6 +204,19 @@ class NetworkModel(BaseEstimator, ABC):
             table, and each gap gets an answer that somebody in ``survey`` gave.
         random_state
             The seed of the draws.
+
+        Returns
+        -------
+        DataFrame, or a list of them
+            Shaped like ``survey``.
+
+        Examples
+        --------
+        >>> from helpers import bayesnet
+        >>> study = bayesnet.synthetic.make_study(300)
+        >>> model = bayesnet.StructuralEM(study.tiers).fit(study.survey)
+        >>> int(model.impute(study.survey).isna().sum().sum())
+        0
         """
         check_is_fitted(self)
         layout = self._network.layout
@@ -155,6 +231,19 @@ class NetworkModel(BaseEstimator, ABC):
 
         In a Gaussian network a category becomes one 0/1 node for each level but the reference,
         named like ``"arm=plus"``. Give those nodes as evidence.
+
+        Returns
+        -------
+        pgmpy model
+            With the fitted parameters. pgmpy comes with the ``book`` extra.
+
+        Examples
+        --------
+        >>> from helpers import bayesnet
+        >>> study = bayesnet.synthetic.make_study(300)
+        >>> model = bayesnet.StructuralEM(study.tiers).fit(study.survey)
+        >>> model.to_pgmpy().check_model()
+        True
         """
         check_is_fitted(self)
         return to_pgmpy(self._network)
@@ -180,24 +269,15 @@ class NetworkModel(BaseEstimator, ABC):
         if not layout.discrete:
             roots = [*roots, *(layout.names[node] for node in np.flatnonzero(layout.n_levels))]
         required, forbidden = (() if x is None else x for x in (self.required, self.forbidden))
-        constraints = build_constraints(tier_of, list(roots), required, forbidden)
-        if self.max_parents is not None:
-            most_required = int(constraints.required.sum(axis=1).max())
-            checks.require_whole(
-                "max_parents, given the required arcs,", self.max_parents, most_required
-            )
+        order = column_order(values, layout.names, list(tier_of.values()))
+        layout, values = layout.reordered(order), values.take(order, axis=1)
+        tier_of = {name: tier_of[name] for name in layout.names}
+        constraints = build_constraints(tier_of, list(roots), required, forbidden, self.max_parents)
         if layout.discrete:
-            lay_out_tables(layout, constraints.required)  # refuses one too large to count
+            check_table_sizes(layout, constraints.required)
         check_no_exact_function(values, layout)
         values = values[~np.isnan(values).all(axis=1)]
         return Problem(values[canonical_order(values)], layout, constraints)
-
-    def _plain_search(self, problem: Problem, statistics: Moments | Completions) -> np.ndarray:
-        """Tabu search on ordinary BIC, from the graph of the required arcs."""
-        constraints = problem.constraints
-        full_penalty = np.ones(constraints.allowed.shape)
-        search = Search(constraints, full_penalty, self.max_parents, statistics)
-        return search.tabu(constraints.required)
 
     def _rows(self, survey: pd.DataFrame) -> tuple[Any, np.ndarray]:
         check_is_fitted(self)

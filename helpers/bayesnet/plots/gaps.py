@@ -15,7 +15,28 @@ _ANSWERED, _MISSING = "#DCE6EE", "#33424F"
 
 
 def missing_cells(survey: pd.DataFrame, tiers: Tiers, *, ax: Axes | None = None) -> Axes:
-    """Every cell of the survey, dark where missing, with the people sorted by when they left."""
+    """Every cell of the survey, dark where missing, with the people sorted by when they left.
+
+    Parameters
+    ----------
+    survey
+        One row per person.
+    tiers
+        Lists of columns, earliest first.
+    ax
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+        Without a title.
+
+    Examples
+    --------
+    >>> from helpers import bayesnet
+    >>> study = bayesnet.synthetic.make_study(300)
+    >>> ax = bayesnet.plots.missing_cells(study.survey, study.tiers)
+    """
     tiers = [tier for tier in tiers if len(tier)]
     names = [name for tier in tiers for name in tier]
     checks.require_columns(survey, names, "survey")

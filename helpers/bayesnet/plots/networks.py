@@ -22,7 +22,28 @@ def network(
 ) -> Axes:
     """Draw a network, or a part of one. Negative arcs are orange, and stronger arcs thicker.
 
-    ``coefficients`` prints each arc's coefficient, in the target's units per unit of the source.
+    Parameters
+    ----------
+    graph
+        Such as a model's ``graph_``.
+    tiers
+        Lists of columns, earliest first.
+    coefficients
+        Print each arc's coefficient, in the target's units per unit of the source.
+    ax
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+        Without a title.
+
+    Examples
+    --------
+    >>> from helpers import bayesnet
+    >>> study = bayesnet.synthetic.make_study(300)
+    >>> model = bayesnet.StructuralEM(study.tiers).fit(study.survey)
+    >>> ax = bayesnet.plots.network(model.graph_, study.tiers)
     """
     check_graph(graph)
     ax, place = _grid(graph, tiers, ax)
@@ -49,7 +70,31 @@ def network_comparison(
     colours: Sequence[str] = (figures.BASELINE, figures.RECOMMENDED, figures.WARNING),
     ax: Axes | None = None,
 ) -> Axes:
-    """The union of two networks, as in the paper's Figure 2. Pairs match in either direction."""
+    """The union of two networks, as in the paper's Figure 2. Pairs match in either direction.
+
+    Parameters
+    ----------
+    graph, other
+        The two networks.
+    tiers
+        Lists of columns, earliest first.
+    labels, colours
+        For the arcs in both, only in the first, and only in the second.
+    ax
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+        Without a title.
+
+    Examples
+    --------
+    >>> from helpers import bayesnet
+    >>> study = bayesnet.synthetic.make_study(300)
+    >>> model = bayesnet.StructuralEM(study.tiers).fit(study.survey)
+    >>> ax = bayesnet.plots.network_comparison(model.graph_, study.graph, study.tiers)
+    """
     for given in (graph, other):
         check_graph(given)
     ax, place = _grid(nx.compose(graph, other), tiers, ax)

@@ -15,7 +15,29 @@ from helpers.bayesnet.networks.averaging import estimated_threshold
 def arc_strengths(
     strengths: pd.DataFrame, truth: nx.DiGraph | None = None, *, ax: Axes | None = None
 ) -> Axes:
-    """A histogram of bootstrap strengths with the threshold; split by a true graph, if given."""
+    """A histogram of bootstrap strengths with the threshold.
+
+    Parameters
+    ----------
+    strengths
+        As ``bootstrap_arcs`` returns them.
+    truth
+        A true graph, by which to split the bars.
+    ax
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+        Without a title.
+
+    Examples
+    --------
+    >>> from helpers import bayesnet
+    >>> study = bayesnet.synthetic.make_study(300)
+    >>> strengths = bayesnet.bootstrap_arcs(bayesnet.StructuralEM(study.tiers), study.survey, 3)
+    >>> ax = bayesnet.plots.arc_strengths(strengths, study.graph)
+    """
     threshold, ax = estimated_threshold(strengths), figures.axes(ax, figsize=(7.5, 3.4))
     values, bins = strengths["strength"].to_numpy(), list(np.linspace(0, 1, 21) + 1e-9)
     if truth is None:
@@ -44,7 +66,29 @@ def arc_strengths(
 def fold_scores(
     scores: pd.DataFrame, *, colours: Mapping[str, str] | None = None, ax: Axes | None = None
 ) -> Axes:
-    """Each model's lead over the first in every fold of ``evaluate.cross_validate``."""
+    """Each model's lead over the first in every fold of ``evaluate.cross_validate``.
+
+    Parameters
+    ----------
+    scores
+        Fold x model.
+    colours
+        By model.
+    ax
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+        Without a title.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from helpers import bayesnet
+    >>> scores = pd.DataFrame({"mean": [-5.0, -6.0, -5.5], "soft": [-4.0, -5.2, -4.6]})
+    >>> ax = bayesnet.plots.fold_scores(scores)
+    """
     ax = figures.axes(ax, figsize=(7.5, 1.3 + 0.4 * scores.shape[1]))
     leads = scores.sub(scores.iloc[:, 0], axis=0)
     for row, name in enumerate(leads):

@@ -2,14 +2,18 @@
 
 import numpy as np
 
-from helpers.bayesnet.networks.model import NetworkModel, Problem, Solution, prepare_rows
+from helpers.bayesnet.networks.model import NetworkModel, Problem, Solution, plain_search
 
 
 class MeanImputation(NetworkModel):
     """Fill every gap with its column's mean, then learn the network by tabu search on BIC.
 
-    An ordered category gets the level nearest its mean, and any other its commonest level. The
-    settings and fitted methods are those of :class:`StructuralEM`.
+    An ordered category gets the level nearest its mean, and any other its commonest level.
+
+    Parameters
+    ----------
+    tiers, roots, required, forbidden, max_parents, random_state
+        As in :class:`StructuralEM`, whose fitted methods this class shares.
 
     Examples
     --------
@@ -30,5 +34,5 @@ class MeanImputation(NetworkModel):
                 column[gaps] = np.round(answers.mean())
             else:
                 column[gaps] = np.bincount(answers.astype(int)).argmax()
-        statistics = prepare_rows(filled, problem.layout).summarise(filled[None])
-        return Solution(statistics.fit(self._plain_search(problem, statistics)))
+        statistics, parents = plain_search(filled, problem)
+        return Solution(statistics.fit(parents))

@@ -7,17 +7,24 @@ import numpy as np
 import pandas as pd
 
 from helpers import checks
-from helpers.bayesnet import _tree_kernels as kernels
 from helpers.bayesnet.data.checking import MAX_CELLS
 from helpers.bayesnet.data.constraints import Arcs, Tiers
 from helpers.bayesnet.data.layout import Layout
+from helpers.bayesnet.data.skew import percentiles
 from helpers.bayesnet.networks.averaging import arc_strengths, averaged_network
 from helpers.bayesnet.networks.converting import bare_graph
-from helpers.bayesnet.networks.model import NetworkModel, Problem, Solution, prepare_rows
+from helpers.bayesnet.networks.model import (
+    NetworkModel,
+    Problem,
+    Solution,
+    plain_search,
+    prepare_rows,
+)
+from helpers.bayesnet.published.trees import choose_donors
 from helpers.repeat import Seed, repeat
 
-MIN_LEAF = 5
-N_SCORE_CLASSES = 8
+MIN_LEAF = 5  # as in the R package mice
+N_SCORE_CLASSES = 8  # enough to follow a slope, and few enough to count quickly
 
 
 class MultipleImputation(NetworkModel):
@@ -93,8 +100,7 @@ class MultipleImputation(NetworkModel):
         self, problem: Problem, _: int, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
         table = impute_by_trees(problem.values, problem.layout, self.n_sweeps, rng)
-        statistics = prepare_rows(table, problem.layout).summarise(table[None])
-        return table, self._plain_search(problem, statistics)
+        return table, plain_search(table, problem)[1]
 
     def _average(self, graphs: tuple[np.ndarray, ...], problem: Problem) -> np.ndarray:
         required = problem.constraints.required
@@ -102,11 +108,9 @@ class MultipleImputation(NetworkModel):
         strengths = arc_strengths(graphs, problem)
         averaged = averaged_network(strengths, nodes)
         # Each graph obeys max_parents, but their average need not: keep the strongest arcs.
-        weight = nx.to_numpy_array(averaged, weight="strength").T + required
+        weight = nx.to_numpy_array(averaged, problem.layout.names, weight="strength").T + required
         place = np.argsort(np.argsort(-weight, axis=1, kind="stable"), axis=1)
-        return (weight > 0) & (
-            place < (len(weight) if self.max_parents is None else self.max_parents)
-        )
+        return (weight > 0) & (place < problem.constraints.max_parents)
 
 
 def impute_by_trees(
@@ -114,33 +118,24 @@ def impute_by_trees(
 ) -> np.ndarray:
     """One filled table. Every gap gets an answer that somebody really gave."""
     gaps = np.isnan(values) & ~np.isnan(values).all(axis=0)  # a resample can miss a whole column
-    filled, codes = np.nan_to_num(values), _classes(values, layout)
+    classes = (
+        values
+        if layout.discrete
+        else np.where(layout.n_levels, values, N_SCORE_CLASSES * percentiles(values))
+    )
+    filled, codes = np.nan_to_num(values), np.nan_to_num(classes).astype(np.uint8, order="C")
     columns = [
         (at, np.flatnonzero(~gap), np.flatnonzero(gap))
         for at, gap in enumerate(gaps.T)
         if gap.any()
     ]
-    n_levels, n_columns = int(codes.max()) + 1, codes.shape[1]
-    stack = np.empty((len(values).bit_length() + 2, 4), dtype=np.int64)
-    counts = np.empty((len(stack), n_levels, n_levels, n_columns), dtype=np.int32)
-    scratch = np.empty((4 + n_levels, max(n_columns, n_levels)))
+    n_levels = int(codes.max()) + 1
     for sweep in range(1 + n_sweeps):
         # The first pass has one leaf, so it starts every gap from a random answer.
         min_leaf = MIN_LEAF if sweep else len(values)
         for column, donors, takers in columns:
-            uniforms, chosen = rng.random(len(takers)), np.empty_like(takers)
-            kernels.choose_donors(
-                codes, column, donors, takers, min_leaf, uniforms, chosen, stack, counts, scratch
-            )
+            uniforms = rng.random(len(takers))
+            chosen = choose_donors(codes, column, donors, takers, n_levels, min_leaf, uniforms)
             codes[takers, column] = codes[chosen, column]
             filled[takers, column] = filled[chosen, column]
     return filled
-
-
-def _classes(values: np.ndarray, layout: Layout) -> np.ndarray:
-    codes = np.nan_to_num(values)
-    for node in np.flatnonzero(layout.n_levels == 0):
-        seen = ~np.isnan(values[:, node])
-        _, which, counts = np.unique(values[seen, node], return_inverse=True, return_counts=True)
-        codes[seen, node] = (N_SCORE_CLASSES * (counts.cumsum() - counts / 2) // seen.sum())[which]
-    return codes.astype(np.uint8, order="C")

@@ -12,7 +12,7 @@ from helpers.bayesnet.networks.averaging import arc_strengths
 from helpers.bayesnet.networks.model import NetworkModel, Problem, require_model
 from helpers.repeat import Seed, repeat
 
-MAX_RESAMPLES = 100_000
+MAX_RESAMPLES = 100_000  # hours of work, so more is a slip of the finger
 
 
 def bootstrap_arcs(
@@ -48,7 +48,7 @@ def bootstrap_arcs(
     >>> from helpers import bayesnet
     >>> study = bayesnet.synthetic.make_study(random_state=0)
     >>> model = bayesnet.StructuralEM(study.tiers, random_state=0)
-    >>> arcs = bootstrap_arcs(model, study.survey, 3).set_index(["source", "target"])
+    >>> arcs = bayesnet.bootstrap_arcs(model, study.survey, 3).set_index(["source", "target"])
     >>> arcs.loc[("habit_T2", "habit_T3")].tolist()
     [1.0, 1.0]
     """
@@ -77,7 +77,26 @@ def _resampled_graph(
 def stable_network(model: NetworkModel, strengths: pd.DataFrame) -> nx.DiGraph:
     """The fitted model's arcs that most bootstrap graphs have too: the paper's stable findings.
 
-    Each arc keeps its coefficients, and gains its ``strength`` and ``direction``.
+    Parameters
+    ----------
+    model
+        A fitted model.
+    strengths
+        As :func:`bootstrap_arcs` returns them.
+
+    Returns
+    -------
+    networkx.DiGraph
+        Each arc keeps its coefficients, and gains its ``strength`` and ``direction``.
+
+    Examples
+    --------
+    >>> from helpers import bayesnet
+    >>> study = bayesnet.synthetic.make_study(300)
+    >>> model = bayesnet.StructuralEM(study.tiers).fit(study.survey)
+    >>> strengths = bayesnet.bootstrap_arcs(model, study.survey, 3)
+    >>> bayesnet.stable_network(model, strengths).edges["habit_T2", "habit_T3"]["strength"]
+    1.0
     """
     require_model(model)
     check_is_fitted(model)

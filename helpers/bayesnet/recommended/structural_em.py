@@ -1,7 +1,9 @@
 """Structural EM: the recommended soft version, and the paper's hard one."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -11,20 +13,22 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from helpers import checks
-from helpers.bayesnet._search import Search
 from helpers.bayesnet.data.constraints import Arcs, Tiers
-from helpers.bayesnet.data.layout import rows_in_common
+from helpers.bayesnet.data.layout import MIN_ROWS, rows_in_common
 from helpers.bayesnet.data.skew import skewed_columns, with_normal_scores
 from helpers.bayesnet.networks.converting import bare_graph
-from helpers.bayesnet.networks.model import NetworkModel, Problem, Solution, prepare_rows
+from helpers.bayesnet.networks.discrete import DiscreteRows
+from helpers.bayesnet.networks.gaussian import GaussianRows
+from helpers.bayesnet.networks.model import NetworkModel, Problem, Solution
+from helpers.bayesnet.networks.search import Search
 from helpers.errors import InputError
 from helpers.repeat import Seed
 
-PRIOR_PEOPLE = 5.0
-MIN_ROWS_IN_COMMON = 20
-MAX_PARAMETER_ROUNDS = 1000
-# Per row. The rare cells of a table creep on for many rounds, to no purpose.
-GAUSSIAN_TOLERANCE, DISCRETE_TOLERANCE = 1e-5, 2e-4
+# Lightly tuned: with 100 rows of the HELP trial, 10 gave nearly all that any prior gained.
+PRIOR_PEOPLE = 10.0
+# The final parameters are refined until a round adds less than this log-likelihood per row.
+PARAMETER_TOLERANCE = 1e-5
+MAX_PARAMETER_ROUNDS = 1000  # a column that is 99% missing needs a few hundred
 
 
 class StructuralEM(NetworkModel):
@@ -33,8 +37,8 @@ class StructuralEM(NetworkModel):
     Each round works out what the gaps could hold under the current network (the E-step), then
     searches for the graph with the best BIC and refits it (the M-step). A survey of categories
     gives a discrete network. A survey of scores gives a linear Gaussian one, in which a root or a
-    first-tier variable may be a category. A root, or a column named like ``arm`` or ``group``,
-    is taken as one if it holds at most six whole numbers.
+    first-tier variable may be a category. A category is a column of text, Booleans or pandas
+    categories, or a root that holds at most six whole numbers. Its name plays no part.
 
     The defaults are the recommended method. :meth:`as_published` gives the paper's.
 
@@ -53,7 +57,8 @@ class StructuralEM(NetworkModel):
         ``"tabu"`` changes one arc at a time. ``"order"`` does too, but whenever the rounds settle
         it also searches over orders of the variables in each tier, until that no longer helps.
     safeguards
-        Shrink covariances by five imaginary people; search on normal scores of skewed columns;
+        Add ten imaginary people to the covariances, in whom each column keeps only the variance
+        that it does not share with its closest partner; search on normal scores of skewed columns;
         allow no arc between variables with under 20 rows in common; and multiply an arc's
         penalty by min(1, 2 x the share of rows with both ends observed), or in a discrete
         network by about that share itself, down to Akaike's penalty of 1 for each parameter.
@@ -127,15 +132,29 @@ class StructuralEM(NetworkModel):
 
     @classmethod
     def as_published(cls, tiers: Tiers | None = None, **settings: Any) -> Self:
-        """Algorithm 1 of Tummers et al.: a hard E-step, tabu search and five rounds."""
-        paper = {
-            "e_step": "hard",
-            "search": "tabu",
-            "safeguards": False,
-            "max_iter": 5,
-            "tol": None,
-        }
-        return cls(tiers, **{**paper, **settings})
+        """Algorithm 1 of Tummers et al.: a hard E-step and tabu search, without safeguards.
+
+        The paper names no number of rounds. We take five, the default of bnlearn, which it used.
+
+        Parameters
+        ----------
+        tiers, **settings
+            As for the class. A setting overrides the paper's.
+
+        Returns
+        -------
+        StructuralEM
+            Not yet fitted.
+
+        Examples
+        --------
+        >>> from helpers import bayesnet
+        >>> study = bayesnet.synthetic.make_study(300)
+        >>> bayesnet.StructuralEM.as_published(study.tiers).fit(study.survey).n_iter_
+        5
+        """
+        paper: dict[str, Any] = {"e_step": "hard", "search": "tabu", "safeguards": False}
+        return cls(tiers, **paper | {"max_iter": 5, "tol": None} | settings)
 
     def _pose(self, survey: pd.DataFrame) -> Problem:
         checks.require_choice("e_step", self.e_step, ["soft", "hard"])
@@ -149,73 +168,93 @@ class StructuralEM(NetworkModel):
         for child, parent in np.argwhere(problem.constraints.required & self._too_few(problem)):
             raise InputError(
                 f"The required arc {names[parent]!r} -> {names[child]!r} joins columns with under "
-                f"{MIN_ROWS_IN_COMMON} rows in common, so it cannot be estimated. Drop it."
+                f"{MIN_ROWS} rows in common, so it cannot be estimated. Drop it."
             )
         return problem
 
-    def _solve(self, problem: Problem, rng: np.random.Generator) -> Solution:
-        solution = self._learn_graph(problem, rng)
-        if self.e_step == "hard" and not self._skewed(problem).any():
-            return solution
-        rows = prepare_rows(problem.values, problem.layout, self._prior)
-        network, previous = solution.network, -np.inf
-        if self._skewed(problem).any():
-            network = rows.expect(rows.start())[0].fit(network.parents)
-        tolerance = DISCRETE_TOLERANCE if problem.layout.discrete else GAUSSIAN_TOLERANCE
-        for _ in range(MAX_PARAMETER_ROUNDS):
-            network, log_likelihood = rows.improve(network)
-            if abs(log_likelihood - previous) < tolerance:
-                return replace(solution, network=network)
-            previous = log_likelihood
-        return replace(solution, network=network, converged=False)
-
     def _learn_graph(self, problem: Problem, rng: np.random.Generator) -> Solution:
-        values = with_normal_scores(problem.values, self._skewed(problem))
-        rows = prepare_rows(values, problem.layout, self._prior, problem.constraints.tier)
-        allowed = problem.constraints.allowed & ~self._too_few(problem)
-        constraints = replace(problem.constraints, allowed=allowed)
-        # Expected statistics understate a new arc by about the share of rows that lack one end.
-        discount = rows.penalty_shares() if self.safeguards else np.ones(allowed.shape)
-        seed, cost = int(rng.integers(2**32)), np.log(len(values)) / (2 * len(values))
-
-        network = rows.start()
-        statistics, log_likelihood = self._e_step(rows, network, seed)
+        """The paper's Algorithm 1: from the empty graph, take E-steps and M-steps in turn."""
+        rows, make_search = self._prepare(problem, rng)
+        cost = np.log(len(rows.values)) / (2 * len(rows.values))
+        network, has_gaps = rows.start(), np.isnan(rows.values).any()
+        statistics, log_likelihood = self._e_step(rows, network)
         rounds, best_bic, settled = [(network.parents, log_likelihood)], -np.inf, False
-        has_gaps = np.isnan(values).any()
         for number in range(1, self.max_iter + 1):
+            # The search over orders is dear, and pays most once the statistics stop moving.
+            wide = self.search == "order" and (settled or number == self.max_iter)
             if number == 1 or has_gaps:  # or else the families already scored still hold
-                search = Search(constraints, discount, self.max_parents, statistics)
-            start = network.parents | constraints.required
-            # The costly search pays most once the statistics have stopped moving.
-            thorough = settled or number == self.max_iter
-            if thorough and self.search == "order":
-                start = search.orders(start, self.n_restarts, rng)
-            network = statistics.fit(search.tabu(start))
-            statistics, log_likelihood = self._e_step(rows, network, seed)
+                search = make_search(statistics)
+            start = network.parents | problem.constraints.required
+            network = self._m_step(statistics, search, start, wide, rng)
+            statistics, log_likelihood = self._e_step(rows, network)
             rounds.append((network.parents, log_likelihood))
             bic = log_likelihood - cost * network.n_parameters
             settled = self.tol is not None and bic - best_bic <= self.tol
-            if settled and (thorough or self.search == "tabu"):
+            if settled and (wide or self.search == "tabu"):
                 return Solution(network, rounds)
             best_bic = max(bic, best_bic)
         unchanged = bool((rounds[-1][0] == rounds[-2][0]).all())
         return Solution(network, rounds, converged=self.tol is None and unchanged)
 
-    def _e_step(self, rows: Any, network: Any, seed: int) -> tuple[Any, float]:
+    def _e_step(self, rows: Any, network: Any) -> tuple[Any, float]:
+        """The statistics of the table as the network would fill it, and its log-likelihood."""
         if self.e_step == "soft":
-            return rows.expect(network, seed)
+            return rows.expect(network)
         statistics = rows.summarise(rows.best_guess(network)[None])
         return statistics, float(rows.log_likelihood(network).mean())
 
-    @property
-    def _prior(self) -> float:
-        return PRIOR_PEOPLE if self.safeguards else 0.0
+    def _m_step(
+        self,
+        statistics: Any,
+        search: Search,
+        graph: np.ndarray,
+        wide: bool,
+        rng: np.random.Generator,
+    ) -> Any:
+        """The graph with the best BIC on those statistics, with its parameters."""
+        if wide:
+            graph = search.orders(graph, self.n_restarts, rng)
+        return statistics.fit(search.tabu(graph))
+
+    def _prepare(
+        self, problem: Problem, rng: np.random.Generator
+    ) -> tuple[Any, Callable[..., Search]]:
+        """The rows and the search, with the safeguards."""
+        layout, rules = problem.layout, problem.constraints
+        if layout.discrete:
+            rows: Any = DiscreteRows(problem.values, layout, rules.tier, int(rng.integers(2**32)))
+        else:
+            scores = with_normal_scores(problem.values, self._skewed(problem))
+            rows = GaussianRows(scores, layout, PRIOR_PEOPLE * self.safeguards)
+        rules = replace(rules, allowed=rules.allowed & ~self._too_few(problem))
+        # Expected statistics understate a new arc by about the share of rows that lack one end.
+        discount = rows.penalty_shares() if self.safeguards else np.ones(rules.allowed.shape)
+        return rows, partial(Search, rules=rules, discount=discount, afresh=layout.discrete)
+
+    def _solve(self, problem: Problem, rng: np.random.Generator) -> Solution:
+        """Given the graph, run soft EM to the end for the regressions, in the user's units."""
+        solution, skewed = self._learn_graph(problem, rng), self._skewed(problem).any()
+        if problem.layout.discrete or (self.e_step == "hard" and not skewed):
+            return solution
+        rows, previous = (
+            GaussianRows(problem.values, problem.layout, PRIOR_PEOPLE * self.safeguards),
+            -np.inf,
+        )
+        network = rows.start() if skewed else solution.network
+        for _ in range(MAX_PARAMETER_ROUNDS):
+            moments, log_likelihood = rows.expect(network)
+            network = moments.fit(solution.network.parents)
+            if abs(log_likelihood - previous) < PARAMETER_TOLERANCE:
+                return replace(solution, network=network)
+            previous = log_likelihood
+        return replace(solution, network=network, converged=False)
 
     def _skewed(self, problem: Problem) -> np.ndarray:
-        return skewed_columns(problem.values, (problem.layout.n_levels == 0) & self.safeguards)
+        scores = (problem.layout.n_levels == 0) & self.safeguards
+        return scores & skewed_columns(problem.values) if scores.any() else scores
 
     def _too_few(self, problem: Problem) -> np.ndarray:
-        return (rows_in_common(problem.values) < MIN_ROWS_IN_COMMON) & self.safeguards
+        return (rows_in_common(problem.values) < MIN_ROWS) & self.safeguards
 
     def _record(self, problem: Problem, solution: Solution) -> None:
         layout, allowed = problem.layout, problem.constraints.allowed
@@ -234,7 +273,7 @@ class StructuralEM(NetworkModel):
             )
         if len(pairs):
             self.report_.append(
-                f"{len(pairs):,} pairs have under {MIN_ROWS_IN_COMMON} rows in common and cannot "
+                f"{len(pairs):,} pairs have under {MIN_ROWS} rows in common and cannot "
                 "be assessed. They are listed in not_assessable_."
             )
         if not layout.discrete and self.e_step == "soft":
