@@ -11,8 +11,8 @@ from sklearn.metrics import adjusted_rand_score
 from benchmarks.harness import Row, timed
 from benchmarks.topics import N_TOPICS, race_topics
 from helpers import topics
-from helpers.topics import _skip_gram as skip_gram
-from helpers.topics.embedding import fit_word2vec, pair_table
+from helpers.topics.published import skip_gram
+from helpers.topics.published.embedding import fit_word2vec, pair_table
 from helpers.topics.synthetic import Study, make_study
 
 

@@ -13,7 +13,7 @@ from benchmarks.harness import Row, timed
 from benchmarks.peers import topics_sklearn
 from benchmarks.topics_calls import calls
 from helpers import DataUnavailable, datasets, topics
-from helpers.topics.predictor import activity_features
+from helpers.topics.recommended.features import activity_features
 from helpers.topics.synthetic import make_study
 
 __all__ = ["calls", "compare"]

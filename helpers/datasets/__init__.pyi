@@ -8,6 +8,7 @@ from .lifesnaps import load_lifesnaps as load_lifesnaps
 from .london import load_london as load_london
 from .memetracker import load_memetracker as load_memetracker
 from .nyc import load_nyc as load_nyc
+from .scotland import load_scotland as load_scotland
 from .trials import load_antidepressant as load_antidepressant
 from .trials import load_jobs as load_jobs
 from .trials import load_tvsfp as load_tvsfp

@@ -13,8 +13,8 @@ from sklearn.utils.validation import check_is_fitted
 from helpers import InputError, checks
 from helpers.repeat import Seed, generator
 from helpers.topics._names import name_by_largest
-from helpers.topics._ordering import content_order
-from helpers.topics.checking import check_counts
+from helpers.topics.data.alignment import order_rows
+from helpers.topics.data.checking import check_counts
 
 MAX_LIFESTYLES = 500
 MIX_PRIOR = 0.5
@@ -66,10 +66,10 @@ def starting_point(
         direction = roots[chosen[-1]] - (directions @ roots[chosen[-1]]) @ directions
         directions[k] = direction / np.linalg.norm(direction)
         unexplained -= (roots @ directions[k]) ** 2
-    order = content_order(counts.T)
-    jitter = rng.uniform(0.9, 1.1, directions.shape)[:, np.argsort(order)]
+    # A power of its own keeps each lifestyle apart from one that starts from the same area.
+    powers = rng.uniform(0.9, 1.1, (n_lifestyles, 1))
     mix = np.full((len(counts), n_lifestyles), 1 / n_lifestyles)
-    return mix, _shares(candidates[chosen] * jitter)
+    return mix, _shares(candidates[chosen] ** powers)
 
 
 def _shares(table: np.ndarray) -> np.ndarray:
@@ -129,7 +129,7 @@ class Lifestyles(BaseEstimator):
         checks.require_whole("n_lifestyles", self.n_lifestyles, 1, MAX_LIFESTYLES)
         checks.require_whole("max_iter", self.max_iter, 1)
         counts = check_counts(counts)
-        order = content_order(counts.to_numpy())
+        order = order_rows(counts.to_numpy())
         table = np.ascontiguousarray(counts.to_numpy()[order])
         mix, profiles = self._run_em(table)
 

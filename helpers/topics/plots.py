@@ -12,12 +12,12 @@ from matplotlib.colors import LogNorm, Normalize
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, PercentFormatter
 
 from helpers import InputError, checks, figures
-from helpers.topics.checking import require_matched
-from helpers.topics.embedding import directions, nearest_categories
+from helpers.topics.data.checking import require_matched
+from helpers.topics.data.geography import flatten
 from helpers.topics.evaluate import BASELINE, Validation
-from helpers.topics.geography import flatten
 from helpers.topics.lifestyles import Lifestyles
-from helpers.topics.predictor import AreaPredictor
+from helpers.topics.published.embedding import directions, nearest_categories
+from helpers.topics.recommended.predictor import AreaPredictor
 
 if TYPE_CHECKING:
     import geopandas as gpd

@@ -6,12 +6,13 @@ from pathlib import Path
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+from scipy import special, stats
 
 from helpers import checks, datasets
 from helpers.repeat import Seed, generator
 from helpers.topics import _city
 from helpers.topics._venues import LIFESTYLES, VENUES
-from helpers.topics.geography import area_centres
+from helpers.topics.data.geography import area_centres
 
 YEARS = range(2009, 2014)
 SPATIAL_RANGE_KM = 4.0
@@ -149,6 +150,92 @@ def make_study(
         profiles=profiles,
         effects=pd.DataFrame(effects, profiles.index, diseases),
         expected=pd.DataFrame(expected[-1], areas, diseases),
+    )
+
+
+@dataclass(frozen=True)
+class HealthSurvey:
+    """A simulated survey of one disease, whose samples differ greatly in size.
+
+    Attributes
+    ----------
+    cases, people : DataFrame
+        By area, how many had the disease and how many were asked; NaN where unsurveyed.
+    covariates : DataFrame
+        Each area's ``deprivation``, in standard deviations.
+    boundaries, coordinates
+        As in :class:`Study`.
+    truth : DataFrame
+        Each area's true prevalence, as a share.
+    """
+
+    cases: pd.DataFrame
+    people: pd.DataFrame
+    covariates: pd.DataFrame
+    boundaries: gpd.GeoDataFrame
+    coordinates: pd.DataFrame
+    truth: pd.DataFrame
+
+
+def make_survey(
+    n_areas: int = 567,
+    prevalence: float = 0.1,
+    *,
+    spread: float = 0.35,
+    sizes: tuple[int, int] = (15, 3000),
+    surveyed: float = 0.8,
+    random_state: Seed = 0,
+) -> HealthSurvey:
+    """Simulate a health survey on the map that :func:`make_study` draws from the same seed.
+
+    Deprivation, a smooth pattern and each area's own effect make up a third each of the variance
+    of the log odds.
+
+    Parameters
+    ----------
+    n_areas : int
+    prevalence : float
+        The share with the disease in a typical area.
+    spread : float
+        The standard deviation of the log odds between areas; 0 gives a null.
+    sizes : (int, int)
+        The smallest and largest sample. Sizes are even on a log scale between them.
+    surveyed : float
+        The share of areas with a sample.
+    random_state : int, Generator or None
+
+    Returns
+    -------
+    HealthSurvey
+
+    Examples
+    --------
+    >>> from helpers import topics
+    >>> topics.synthetic.make_survey(60).cases.shape
+    (60, 1)
+    """
+    checks.require_whole("n_areas", n_areas, 20, 100_000)
+    checks.require_between("prevalence", prevalence, 1e-6, 1 - 1e-6)
+    checks.require_between("spread", spread, 0, 3)
+    checks.require_between("surveyed", surveyed, 0, 1)
+    checks.require_between("The smallest of sizes", sizes[0], 1, sizes[1])
+    map_rng, rng = generator(random_state).spawn(2)
+    boundaries = _city.draw_map(n_areas, map_rng)
+    coordinates = area_centres(boundaries)
+    pattern, poorer = _city.smooth_fields(coordinates.to_numpy(), 2, SPATIAL_RANGE_KM, rng).T
+    deprivation = (poorer + rng.normal(size=n_areas)) / np.sqrt(2)
+    lean = (deprivation + pattern + rng.normal(size=n_areas)) / np.sqrt(3)
+    truth = special.expit(special.logit(prevalence) + spread * lean)
+    people = np.exp(rng.uniform(*np.log(sizes), n_areas)).round()
+    cases = stats.binom.ppf(rng.random(n_areas), people, truth)
+    asked = np.where(rng.permutation(n_areas) < surveyed * n_areas, 1, np.nan)
+
+    def table(values: np.ndarray, name: str = "Diabetes") -> pd.DataFrame:
+        return pd.DataFrame({name: values}, boundaries.index)
+
+    samples = table(asked * cases), table(asked * people)
+    return HealthSurvey(
+        *samples, table(deprivation, "deprivation"), boundaries, coordinates, table(truth)
     )
 
 

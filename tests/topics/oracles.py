@@ -4,7 +4,6 @@ import itertools
 import math
 
 import numpy as np
-from scipy.special import softmax
 
 
 def em_round(counts, mix, profiles, mix_prior, profile_prior):
@@ -36,44 +35,21 @@ def matern(points, range_km):
     return np.array([[one(p, q) for q in points] for p in points])
 
 
-def kriging(signal, y):
-    """Ordinary kriging with unit noise and an unknown scale, by dense inverses.
+def kriging(truth, errors, y):
+    """Ordinary kriging by dense inverses, for a covariance of true values and error variances.
 
-    Returns the log evidence, and the mean and variance of a new measurement in every area.
+    Returns the restricted log-likelihood, and the mean and variance of every area's true value.
     """
     seen = ~np.isnan(y)
-    n, y = seen.sum(), y[seen]
-    covariance = signal[np.ix_(seen, seen)] + np.eye(n)
+    covariance, y = (truth + np.diag(errors))[np.ix_(seen, seen)], y[seen]
     inverse = np.linalg.inv(covariance)
     mean = inverse.sum(0) @ y / inverse.sum()
-    residual = (y - mean) @ inverse @ (y - mean)
     log_det = np.linalg.slogdet(covariance)[1] + np.log(inverse.sum())
-    weights = signal[:, seen] @ inverse
-    spread = 1 + np.diag(signal) - (weights * signal[:, seen]).sum(1)
-    spread += (1 - weights.sum(1)) ** 2 / inverse.sum()
-    evidence = -0.5 * (log_det + (n - 1) * np.log(residual))
-    return evidence, mean + weights @ (y - mean), spread * residual / (n - 3)
-
-
-def averaged_kriging(activity, correlations, outcomes, strengths):
-    """By disease, the mean and variance over the whole grid, with the others' prior."""
-    grid = list(itertools.product(strengths, strengths, correlations))
-    fits = {
-        disease: [
-            kriging(a * activity @ activity.T + b * near, y.to_numpy()) for a, b, near in grid
-        ]
-        for disease, y in outcomes.items()
-    }
-    weights = {disease: np.zeros(len(grid)) for disease in fits}
-    for _ in range(4):
-        before = dict(weights)
-        for disease in fits:
-            prior = 1 / len(grid) + sum(before[other] for other in fits if other != disease)
-            weights[disease] = softmax(np.log(prior) + [fit[0] for fit in fits[disease]])
-    for disease, weight in weights.items():
-        _, means, variances = map(np.array, zip(*fits[disease], strict=True))
-        mean = weight @ means
-        yield disease, mean, weight @ (variances + means**2) - mean**2
+    weights = truth[:, seen] @ inverse
+    variance = np.diag(truth) - (weights * truth[:, seen]).sum(1)
+    variance += (1 - weights.sum(1)) ** 2 / inverse.sum()
+    evidence = -0.5 * (log_det + (y - mean) @ inverse @ (y - mean))
+    return evidence, mean + weights @ (y - mean), variance
 
 
 def unknown_variance(signal, seen, targets):

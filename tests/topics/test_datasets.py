@@ -27,6 +27,17 @@ def test_purchases_predict_londons_wards(london, by_borough, limit):
     assert result.summary.loc["AreaPredictor", "ratio"] <= limit
 
 
+def test_scotlands_lip_cancer_is_mapped_as_mgcv_maps_it():
+    scotland = datasets.load_scotland()
+    tables = scotland.cases, topics.area_centres(scotland.boundaries), scotland.covariates
+    model = topics.AreaPredictor().fit(None, *tables, expected=scotland.expected)
+    glasgow = [x.loc["Glasgow"].item() for x in (model.predict(), *model.predict_interval(0.95))]
+    assert glasgow == pytest.approx([0.35, 0.25, 0.48], abs=0.015)
+    assert (model.exceedance(1) > 0.975).sum().item() == 18
+    ratios = topics.AreaPredictor().fit(None, scotland.cases / scotland.expected, *tables[1:])
+    assert (ratios.predict_interval()[0] >= 0).all(axis=None)
+
+
 def test_new_york_has_its_neighbourhoods_and_suppressed_cells():
     nyc = datasets.load_nyc()
     counts = topics.count_checkins(nyc.checkins, nyc.boundaries)

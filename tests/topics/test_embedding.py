@@ -8,8 +8,8 @@ from scipy.optimize import minimize
 from sklearn.metrics import adjusted_rand_score
 
 from helpers import InputError, topics
-from helpers.topics import _skip_gram
-from helpers.topics.embedding import fit_word2vec, pair_table
+from helpers.topics.published import skip_gram
+from helpers.topics.published.embedding import fit_word2vec, pair_table
 from tests.topics import oracles
 
 needs_gensim = pytest.mark.skipif(not find_spec("gensim"), reason="gensim needs Python 3.13")
@@ -34,9 +34,9 @@ def test_rounds_descend_to_the_minimum_that_a_general_optimiser_finds():
 
     def objective(x):
         loss = oracles.skip_gram_loss(pairs, *x.reshape(2, 6, 3))
-        return loss + _skip_gram.penalty_for(pairs) / 2 * x @ x
+        return loss + skip_gram.penalty_for(pairs) / 2 * x @ x
 
-    values = [objective(np.ravel(_skip_gram.fit_skip_gram(pairs, 3, n))) for n in (*range(11), 200)]
+    values = [objective(np.ravel(skip_gram.fit_skip_gram(pairs, 3, n))) for n in (*range(11), 200)]
     assert (np.diff(values) <= 1e-9).all()
     best = minimize(objective, rng.normal(0, 0.1, 36), method="L-BFGS-B").fun
     assert values[-1] == pytest.approx(best, rel=1e-5)
@@ -64,7 +64,7 @@ def test_word2vec_follows_its_seed_and_refuses_counts_that_it_cannot_repeat(few)
 @needs_gensim
 def test_gensim_finds_the_same_clusters_at_no_lower_loss(few, town):
     pairs = pair_table(few).to_numpy()
-    ours = oracles.skip_gram_loss(pairs, *_skip_gram.fit_skip_gram(pairs, 20))
+    ours = oracles.skip_gram_loss(pairs, *skip_gram.fit_skip_gram(pairs, 20))
     theirs = oracles.skip_gram_loss(pairs, *fit_word2vec(pairs, 20, 0))
     assert ours <= theirs < 1.1 * ours
     for method in ("counts", "word2vec"):

@@ -72,12 +72,14 @@ BAD_TABLES = {
     "must be a pandas DataFrame": lambda c, o, xy: (c.to_numpy(), o, xy),
     "more than one row for 'W01'": lambda c, o, xy: (pd.concat([c, c[:1]]), o, xy),
     "missing or suppressed": lambda c, o, xy: (c.where(c > 0), o, xy),
-    "are negative": lambda c, o, xy: (c - 1, o, xy),
+    "are negative.*covariates=": lambda c, o, xy: (c - 1, o, xy),
     "no check-ins": lambda c, o, xy: (c * 0, o, xy),
     "too few areas for 'rare'": lambda c, o, xy: (c, o.assign(rare=o.iloc[:9, 0]), xy),
     "is not a number": lambda c, o, xy: (c, o.assign(name="North"), xy),
     "is infinite": lambda c, o, xy: (c, o / 0, xy),
-    "Choose one year": lambda c, o, xy: (c, pd.concat({2013: o}), xy),
+    "Choose one year": lambda c, o, xy: (pd.concat({2013: c}), o, xy),
+    "indexed by year and area": lambda c, o, xy: (c, pd.concat({2013: o}), xy),
+    "1 everywhere.*covariates=": lambda c, o, xy: (c.iloc[:, :1], o, xy),
     "more than the limit": lambda c, o, xy: (pd.DataFrame(1, c.index, range(5001)), o, xy),
 }
 

@@ -6,7 +6,7 @@ import shapely
 
 from helpers import InputError, topics
 from helpers.topics import plots
-from helpers.topics.geography import flatten
+from helpers.topics.data.geography import flatten
 
 # Not valid as matplotlib's mathematics, so drawing it unescaped would raise.
 AWKWARD = r"_$\cost^$ <b>"

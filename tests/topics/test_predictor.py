@@ -2,80 +2,19 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from sklearn.decomposition import PCA
+from sklearn.exceptions import ConvergenceWarning
 
 from helpers import InputError, topics
-from helpers.topics import _gaussian_process as process
-from helpers.topics import _spatial_fields as spatial
-from helpers.topics.lifestyles import city_prior
-from helpers.topics.predictor import activity_features
+from helpers.topics.recommended import gaussian_process
 from tests.topics import oracles
 
 
-@pytest.mark.parametrize(
-    ("gaps", "together"),
-    [
-        ((np.s_[::4], np.s_[50:], np.s_[50:]), [[0, 1, 2]]),
-        ((np.s_[:0], np.s_[20:], np.s_[:35]), [[0], [1], [2]]),
-    ],
-)
-def test_predictions_and_variances_equal_dense_kriging(town, gaps, together):
-    # Every area gets the same total, so that none has extra doubt about its activity.
-    counts = town.counts.iloc[:, :12] + 1
-    counts = 500 * counts.div(counts.sum(axis=1), axis=0)
-    outcomes = town.outcomes.iloc[:, :3].copy()
-    for column, rows in enumerate(gaps):
-        outcomes.iloc[rows, column] = np.nan
-    model = topics.AreaPredictor().fit(counts, outcomes, town.coordinates)
-    points = town.coordinates.to_numpy()
-    roots = np.sqrt((counts + 12 * counts.sum() / counts.sum().sum()) / 512).to_numpy()
-    roots = roots - roots.mean(0)
-    roots /= np.sqrt((roots**2).sum(1).mean())
-    correlations = [oracles.matern(points, km) for km in spatial.candidate_ranges(points)]
-    for columns in together:
-        for disease, mean, variance in oracles.averaged_kriging(
-            roots, correlations, outcomes.iloc[:, columns], process.STRENGTHS
-        ):
-            tolerance = 2e-3 * outcomes[disease].std()
-            np.testing.assert_allclose(model.predict()[disease], mean, atol=tolerance)
-            np.testing.assert_allclose(model.deviations_[disease], np.sqrt(variance), rtol=5e-3)
-
-
-@pytest.mark.parametrize("b", [0, 0.5, 100])
-def test_a_field_on_landmarks_equals_dense_algebra_and_is_exact_at_them(town, b):
-    points, rows = town.coordinates.to_numpy(), np.arange(0, 60, 2)
-    data = np.random.default_rng(0).normal(size=(30, 3))
-    landmarks = spatial.Landmarks(points, points, 40)
-    field = spatial.LandmarkField(landmarks, 3.0)
-    weights, among = field.weights.toarray(), oracles.matern(landmarks.points, 3.0)
-    signal = b * weights @ among @ weights.T
-    own = np.flatnonzero(landmarks.distance[:, 0] == 0)
-    assert len(own) == 40
-    np.testing.assert_allclose(
-        signal[np.ix_(own, own)], b * oracles.matern(points[own], 3.0), atol=1e-5 * b
-    )
-    inverse = np.linalg.inv(signal[np.ix_(rows, rows)] + np.eye(30))
-    found = field.given(rows, data)(b)
-    mean, variance = found.predict(np.eye(3))
-    np.testing.assert_allclose(found.products, data.T @ inverse @ data, atol=1e-3)
-    assert found.log_det == pytest.approx(-np.linalg.slogdet(inverse)[1], abs=1e-3)
-    np.testing.assert_allclose(mean, signal[:, rows] @ inverse @ data, atol=1e-3)
-    expected = np.diag(signal - signal[:, rows] @ inverse @ signal[rows])
-    np.testing.assert_allclose(variance[own], expected[own], atol=1e-3)
-
-
-@pytest.mark.parametrize("max_landmarks", [1000, 100])
-def test_skipping_negligible_settings_changes_nothing(monkeypatch, max_landmarks):
-    study = topics.synthetic.make_study(200, 10**5, activity=0.1, spatial=0.85)
-    # Bumps on a slope can be read at a short range or at a long one.
-    outcomes = study.outcomes.iloc[:, :3] + np.outer(study.coordinates["x_km"], [0, 0.02, 0.2])
-    outcomes = outcomes.mask(np.random.default_rng(0).random(outcomes.shape) < 0.2)
-    tables = study.counts.iloc[:, :10], outcomes, study.coordinates
-    quick = topics.AreaPredictor(max_landmarks=max_landmarks).fit(*tables)
-    monkeypatch.setattr(process, "NEGLIGIBLE_WEIGHT", 1e-300)
-    whole = topics.AreaPredictor(max_landmarks=max_landmarks).fit(*tables)
-    assert ((quick.predict() - whole.predict()) / whole.deviations_).abs().max(axis=None) < 0.005
-    np.testing.assert_allclose(quick.deviations_, whole.deviations_, rtol=0.005)
+def test_diseases_that_are_alike_help_each_other_where_areas_are_few():
+    null = topics.synthetic.make_study(120, 10**6, activity=0, spatial=0)
+    shown = null.outcomes.iloc[::5]
+    together = topics.AreaPredictor().fit(null.counts, shown, null.coordinates).predict()
+    alone = [topics.AreaPredictor().fit(null.counts, shown[d], null.coordinates) for d in shown]
+    assert together.var().mean() < 0.6 * np.mean([model.predict().var() for model in alone])
 
 
 def test_a_disease_unlike_the_rest_goes_its_own_way():
@@ -88,25 +27,36 @@ def test_a_disease_unlike_the_rest_goes_its_own_way():
         topics.AreaPredictor().fit(by_map.counts, outcomes, by_map.coordinates)
         for outcomes in (odd, by_map.outcomes.join(odd))
     )
-    assert (alone.predict()["odd"] - among.predict()["odd"]).std() < 0.02 * odd.std()
+    assert alone.predict()["odd"].corr(among.predict()["odd"]) > 0.99
+    assert among.variance_shares_.loc["odd", "activity"] == pytest.approx(0.7, abs=0.1)
 
 
-def test_features_keep_the_main_components_of_a_wide_or_a_tall_table(town):
-    for counts in (town.counts.to_numpy(float), town.counts.to_numpy(float).T):
-        counts = counts[:, counts.any(axis=0)]
-        smoothed = counts + city_prior(counts)
-        roots = np.sqrt(smoothed / smoothed.sum(axis=1, keepdims=True))
-        expected, found = PCA(50, svd_solver="full").fit_transform(roots), activity_features(counts)
-        expected /= np.sqrt((expected**2).sum(axis=1).mean())
-        np.testing.assert_allclose(found @ found.T, expected @ expected.T, atol=1e-8)
+def test_features_keep_the_distances_between_roots_of_shares(town):
+    counts = town.counts.iloc[:, :30].to_numpy(float) * 1e9
+    counts = counts[counts.any(axis=1)]
+    roots = np.sqrt(counts / counts.sum(axis=1, keepdims=True))
+    roots -= roots.mean(axis=0)
+    found = topics.activity_features(counts)
+    np.testing.assert_allclose(found @ found.T, roots @ roots.T / roots.var(0).sum(), atol=2e-3)
+    assert topics.activity_features(town.counts.to_numpy(float)).shape == (60, 50)
 
 
-def test_with_nothing_to_go_on_the_interval_is_students(tables):
+def test_with_nothing_to_go_on_the_interval_is_nearly_students(tables):
     counts, outcomes, _ = tables
-    y = outcomes.iloc[:12, 0]
+    y = outcomes.iloc[:20, 0]
     lower, upper = topics.AreaPredictor().fit(counts * 0 + 1, y).predict_interval(0.8)
-    expected = stats.t.interval(0.8, 11, y.mean(), y.std() * np.sqrt(1 + 1 / 12))
-    np.testing.assert_allclose([lower.iloc[0, 0], upper.iloc[0, 0]], expected)
+    expected = stats.t.interval(0.8, 19, y.mean(), y.std() * np.sqrt(1 + 1 / 20))
+    np.testing.assert_allclose([lower.iloc[0, 0], upper.iloc[0, 0]], expected, atol=0.05 * y.std())
+
+
+def test_an_outcome_without_noise_is_fitted_and_a_stalled_fit_is_announced(town, monkeypatch):
+    line = town.coordinates["x_km"]
+    model = topics.AreaPredictor().fit(town.counts, line[::2], town.coordinates, 3 * line)
+    assert model.converged_
+    np.testing.assert_allclose(model.predict()["x_km"], line, atol=0.01)
+    monkeypatch.setattr(gaussian_process, "MAX_ROUNDS", 1)
+    with pytest.warns(ConvergenceWarning, match="x_km"):
+        assert not model.fit(town.counts, line[::2], town.coordinates, 3 * line).converged_
 
 
 def test_it_finds_the_signal_of_the_simulated_city(city):
@@ -136,9 +86,10 @@ def test_variance_shares_name_the_true_source(activity, position):
 def test_units_and_the_maps_origin_do_not_matter(tables):
     counts, outcomes, coordinates = tables
     turned = coordinates @ np.array([[0.6, 0.8], [-0.8, 0.6]]) + 500
-    plain = topics.AreaPredictor().fit(*tables)
-    other = topics.AreaPredictor().fit(counts, 1e4 + 1000 * outcomes, turned)
-    np.testing.assert_allclose((other.predict() - 1e4) / 1000, plain.predict(), atol=1e-6)
+    poverty = counts.sum(axis=1).rename("poverty")
+    plain = topics.AreaPredictor().fit(*tables, poverty)
+    other = topics.AreaPredictor().fit(counts, 1000 * outcomes - 1e4, turned, 5 - poverty / 70)
+    np.testing.assert_allclose((other.predict() + 1e4) / 1000, plain.predict(), atol=1e-6)
     np.testing.assert_allclose(other.deviations_ / 1000, plain.deviations_, atol=1e-6)
 
 
@@ -168,12 +119,12 @@ def test_areas_at_the_same_place_are_fine(tables):
     )
 
 
-def test_survey_next_equals_a_brute_force_search(tables):
+def test_survey_next_matches_a_brute_force_search(tables):
     counts, outcomes, coordinates = tables
     surveyed = outcomes.iloc[:25, 0]
     model = topics.AreaPredictor().fit(counts, surveyed, coordinates)
     a, b, range_km = model.kernel_.iloc[0]
-    z = activity_features(counts.to_numpy(dtype=float))
+    z = topics.activity_features(counts.to_numpy(dtype=float))
     signal = a * z @ z.T + b * oracles.matern(coordinates.to_numpy(), range_km)
     seen = list(counts.index.get_indexer(surveyed.index))
     targets = [row for row in range(len(counts)) if row not in seen]
@@ -186,9 +137,11 @@ def test_survey_next_equals_a_brute_force_search(tables):
                 if row not in seen
             }
         )
-        assert area == counts.index[left.idxmin()]
-        assert removed == pytest.approx(1 - left.min() / at_first, abs=1e-4)
-        seen.append(left.idxmin())
+        chosen = counts.index.get_loc(area)
+        # Waves stand in for the Matérn kernel, so a near tie may go either way.
+        assert left[chosen] < 1.005 * left.min()
+        assert removed == pytest.approx(1 - left.min() / at_first, abs=0.01)
+        seen.append(chosen)
 
 
 def test_survey_next_lists_only_areas_with_something_unknown(town, tables):

@@ -7,9 +7,9 @@ from sklearn.linear_model import Ridge, RidgeCV
 from sklearn.svm import SVR
 
 from helpers import InputError, topics
-from helpers.topics import _ridge
-from helpers.topics.baselines import support_vector_estimate
-from helpers.topics.collaborative import MIX_PENALTY, descend
+from helpers.topics.published import ridge
+from helpers.topics.published.baselines import support_vector_estimate
+from helpers.topics.published.collaborative import MIX_PENALTY, descend
 
 
 def test_descent_follows_the_gradient_of_the_papers_objective_downhill():
@@ -69,10 +69,10 @@ def test_ridge_and_its_tuning_equal_scikit_learns():
     x = rng.random((40, 6))
     y = x @ rng.normal(size=(6, 3)) + rng.normal(size=(40, 3))
     y[30:] = np.nan
-    penalty = RidgeCV(_ridge.PENALTIES, fit_intercept=False).fit(x[:30], y[:30]).alpha_
-    assert _ridge.choose_penalty(x, y) == pytest.approx(penalty)
+    penalty = RidgeCV(ridge.PENALTIES, fit_intercept=False).fit(x[:30], y[:30]).alpha_
+    assert ridge.choose_penalty(x, y) == pytest.approx(penalty)
     expected = Ridge(penalty, fit_intercept=False).fit(x[:30], y[:30]).coef_.T
-    np.testing.assert_allclose(_ridge.ridge_weights(x, y, penalty), expected)
+    np.testing.assert_allclose(ridge.ridge_weights(x, y, penalty), expected)
 
 
 def test_pmf_equals_alternating_least_squares_and_gives_zero_to_unsurveyed_areas(tables):

@@ -1,10 +1,18 @@
 """Ridge regression of every disease on the lifestyle mixes, tuned by leaving one area out."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from helpers.topics._area_model import known_patterns
-
+# From next to none to so much that mixes, which add up to 1, count for nothing.
 PENALTIES = 10.0 ** np.arange(-6, 2.1, 0.5)
+
+
+def known_patterns(outcomes: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Yield the rows and columns of each set of diseases that are known in the same areas."""
+    known = ~np.isnan(outcomes)
+    for pattern in {column.tobytes(): column for column in known.T}.values():
+        yield np.flatnonzero(pattern), np.flatnonzero((pattern == known.T).all(axis=1))
 
 
 def choose_penalty(features: np.ndarray, outcomes: np.ndarray) -> float:

@@ -13,8 +13,8 @@ import pandas as pd
 
 from helpers import checks
 from helpers.tables import Layout, ReadOptions, Table, open_table
-from helpers.topics import _shapes
-from helpers.topics.checking import MAX_CATEGORIES, MAX_DISEASES, require_count_size
+from helpers.topics.data import layouts as _shapes
+from helpers.topics.data.checking import MAX_CATEGORIES, MAX_DISEASES, require_count_size
 
 if TYPE_CHECKING:
     import geopandas as gpd
@@ -263,7 +263,7 @@ def read_boundaries(
     GeoDataFrame
         Indexed by area, in the file's own projection.
     """
-    from helpers.topics._boundary_files import load_boundaries
+    from helpers.topics.data.boundaries import load_boundaries
 
     return load_boundaries(Path(path).expanduser(), columns or {}, AREA["area"], crs, layer)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from helpers import InputError, checks
-from helpers.topics.checking import check_by_area, check_counts, require_matched
+from helpers.topics.data.checking import check_by_area, check_counts, require_matched
 
 
 def _squared_errors(

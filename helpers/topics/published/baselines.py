@@ -11,12 +11,11 @@ from sklearn.svm import SVR
 
 from helpers import InputError, checks
 from helpers.repeat import Seed
-from helpers.topics._alignment import AreaTables
 from helpers.topics._area_model import AreaModel
-from helpers.topics._ridge import choose_penalty, ridge_weights
-from helpers.topics.checking import require_matched
+from helpers.topics.data.alignment import AreaTables
+from helpers.topics.data.checking import check_by_year, require_matched
 from helpers.topics.lifestyles import Lifestyles
-from helpers.topics.rates import check_by_year
+from helpers.topics.published.ridge import choose_penalty, ridge_weights
 
 
 class TrainingMean(AreaModel):
@@ -26,7 +25,8 @@ class TrainingMean(AreaModel):
     """
 
     def _estimate(self, tables: AreaTables) -> np.ndarray:
-        return np.tile(tables.outcomes.mean().to_numpy(), (len(tables.outcomes), 1))
+        weights = tables.precision.weights(tables.outcomes)
+        return np.tile((weights * tables.outcomes).sum() / weights.sum(), (len(weights), 1))
 
 
 class PMF(AreaModel):
@@ -159,7 +159,7 @@ class TopicRidge(AreaModel):
 
     def _estimate(self, tables: AreaTables) -> np.ndarray:
         self.lifestyles_ = Lifestyles(self.n_lifestyles, random_state=self.random_state)
-        mix = self.lifestyles_.fit(tables.counts).mix_
+        mix = self.lifestyles_.fit(tables.require_counts()).mix_
         outcomes, centre, scale = _standardise(tables.outcomes)
         features = (mix - mix[tables.outcomes.notna().any(axis=1)].mean()).to_numpy()
         weights = ridge_weights(features, outcomes, choose_penalty(features, outcomes)) * scale

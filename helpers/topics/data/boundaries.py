@@ -12,7 +12,7 @@ from pyproj.exceptions import CRSError
 from helpers import InputError, checks
 from helpers.reports import attach_report, counted
 from helpers.tables import Misspelt, as_ids, name_key
-from helpers.topics.geography import check_boundaries
+from helpers.topics.data.geography import check_boundaries
 
 POLYGONS = ("Polygon", "MultiPolygon")
 

@@ -5,12 +5,16 @@ import pandas as pd
 
 from helpers import InputError, checks
 
+# Beyond these, a fit would not fit in the memory of a laptop.
 MAX_AREAS = 100_000
 MAX_CATEGORIES = 5_000
 MAX_CELLS = 50_000_000
 MAX_DISEASES = 1_000
+MAX_COVARIATES = 1_000
+# With fewer, the spread between areas cannot be told from chance.
 MIN_KNOWN_AREAS = 10
 EARTH_DIAMETER_KM = 12_742
+_NOT_ACTIVITY = "A measure of areas, such as deprivation, goes in covariates=; counts may be None"
 _DEGREE_NAMES = {"lat", "latitude", "lon", "lng", "long", "longitude"}
 
 
@@ -49,6 +53,29 @@ def check_by_area(frame: pd.DataFrame, table: str, codes: bool = False) -> pd.Da
     return check_labelled(frame, table, codes)
 
 
+def check_by_year(frame: pd.DataFrame, table: str, codes: bool = True) -> pd.DataFrame:
+    """Return a table of numbers that is indexed by year and then area, as floats."""
+    frame = check_labelled(frame, table, codes)
+    if set(frame.index.names) != {"year", "area"}:
+        raise InputError(
+            f"{table} must be indexed by year and area. Read a file with a 'year' column, or "
+            f"use {table}.set_index(['year', 'area'])."
+        )
+    if not pd.api.types.is_integer_dtype(frame.index.get_level_values("year")):
+        raise InputError(f"The years of {table} must be whole numbers, such as 2013.")
+    return frame.reorder_levels(["year", "area"])
+
+
+def refuse_cells(wrong: pd.DataFrame, table: str, problem: str) -> None:
+    """Refuse a table if any cell is marked, and name the first."""
+    if n_wrong := wrong.to_numpy().sum():
+        row, column = np.argwhere(wrong)[0]
+        raise InputError(
+            f"In {table}, {n_wrong:,} of the cells, the first in row {checks.some(wrong.index[[row]])} "
+            f"and column '{wrong.columns[column]}', are {problem}."
+        )
+
+
 def require_count_size(n_areas: int, n_categories: int) -> None:
     """Refuse a table of counts that is too large, before it is built."""
     checks.require_size("areas", n_areas, MAX_AREAS)
@@ -61,24 +88,46 @@ def check_counts(counts: pd.DataFrame) -> pd.DataFrame:
     if isinstance(counts, pd.DataFrame):
         require_count_size(*counts.shape)
     counts = check_by_area(counts, "counts")
-    values = counts.to_numpy()
-    for wrong, problem in (
-        (
-            np.isnan(values),
-            "missing or suppressed. Say what such cells stand for: counts.fillna(0) if a blank "
-            "means no check-ins, or counts.fillna(2) if it hides a count under 5",
-        ),
-        (values < 0, "negative. If that is a code for a suppressed cell, replace it"),
-    ):
-        if wrong.any():
-            row, column = np.argwhere(wrong)[0]
-            raise InputError(
-                f"In counts, {wrong.sum():,} of the cells, the first for area "
-                f"'{counts.index[row]}' and category '{counts.columns[column]}', are {problem}."
-            )
-    if not values.any():
+    refuse_cells(
+        counts.isna(),
+        "counts",
+        "missing or suppressed. Say what such cells stand for: counts.fillna(0) if a blank "
+        "means no check-ins, or counts.fillna(2) if it hides a count under 5",
+    )
+    refuse_cells(
+        counts < 0,
+        "counts",
+        f"negative. If that is a code for a suppressed cell, replace it. {_NOT_ACTIVITY}",
+    )
+    if not counts.to_numpy().any():
         raise InputError("counts holds no check-ins: every cell is zero.")
     return counts
+
+
+def check_activity(counts: pd.DataFrame) -> pd.DataFrame:
+    """Return counts whose shares can say something about an area."""
+    counts = check_counts(counts.to_frame() if isinstance(counts, pd.Series) else counts)
+    if counts.any().sum() < 2:
+        raise InputError(
+            "counts has only one column with anything in it, and the models use each area's "
+            f"shares, which would be 1 everywhere. {_NOT_ACTIVITY}."
+        )
+    return counts
+
+
+def check_covariates(covariates: pd.DataFrame | pd.Series) -> pd.DataFrame:
+    """Return covariates as floats, with a column of 0 and 1 for each category of a text."""
+    if isinstance(covariates, pd.Series | pd.DataFrame):
+        covariates = pd.DataFrame(covariates)
+        for name, column in covariates.select_dtypes(["object", "str"]).items():
+            if pd.to_numeric(column, errors="coerce").count() > column.count() / 2:
+                covariates[name] = checks.numbers(column, "covariates")
+            elif column.nunique() > len(column) / 2:
+                raise InputError(f"In covariates, '{name}' only names the areas. Leave it out.")
+        covariates = pd.get_dummies(covariates, dtype=float)
+    covariates = check_by_area(covariates, "covariates", codes=True)
+    checks.require_size("covariates", covariates.shape[1], MAX_COVARIATES)
+    return covariates
 
 
 def check_coordinates(coordinates: pd.DataFrame) -> pd.DataFrame:
@@ -135,11 +184,19 @@ def require_matched(strangers: pd.Index, table: str, codes: pd.Index, other: str
     """Refuse the areas of one table that another lacks."""
     if len(strangers) == 0:
         return
-    kinds = ""
+    mend = f"Check that both use the same year's boundaries, or take those areas out of {table}."
+    bare, other_bare = (pd.Index(map(str, side)).str.lstrip("0") for side in (strangers, codes))
     if pd.api.types.is_numeric_dtype(strangers) != pd.api.types.is_numeric_dtype(codes):
-        kinds = " One table has its codes as numbers and the other as text."
+        mend = (
+            "One table has its codes as numbers and the other as text. Read both as text, which "
+            "also keeps leading zeros."
+        )
+    elif bare.isin(other_bare).any():
+        mend = (
+            "One table has lost its codes' leading zeros, as spreadsheets do. Export it again "
+            "with the codes as text, or pad them, as in table.rename(lambda code: code.zfill(5))."
+        )
     raise InputError(
         f"Area codes do not match: {other} lacks {len(strangers):,} of the areas in {table} "
-        f"({checks.some(strangers)}); its own codes look like {checks.some(codes)}.{kinds} "
-        f"Check that both use the same year's boundaries, or take those areas out of {table}."
+        f"({checks.some(strangers)}); its own codes look like {checks.some(codes)}. {mend}"
     )

@@ -8,7 +8,7 @@ from pyproj import Transformer
 
 from helpers import InputError, checks
 from helpers.reports import attach_report, counted
-from helpers.topics.checking import MAX_AREAS
+from helpers.topics.data.checking import MAX_AREAS
 
 LONGITUDE_LATITUDE = "EPSG:4326"
 

@@ -4,20 +4,7 @@ import pandas as pd
 
 from helpers import InputError
 from helpers.reports import attach_report, counted
-from helpers.topics.checking import check_labelled
-
-
-def check_by_year(frame: pd.DataFrame, table: str) -> pd.DataFrame:
-    """Return a table of numbers that is indexed by year and then area, as floats."""
-    frame = check_labelled(frame, table, codes=True)
-    if set(frame.index.names) != {"year", "area"}:
-        raise InputError(
-            f"{table} must be indexed by year and area. Read a file with a 'year' column, or "
-            f"use {table}.set_index(['year', 'area'])."
-        )
-    if not pd.api.types.is_integer_dtype(frame.index.get_level_values("year")):
-        raise InputError(f"The years of {table} must be whole numbers, such as 2013.")
-    return frame.reorder_levels(["year", "area"])
+from helpers.topics.data.checking import check_by_year
 
 
 def evolution_rates(prevalence: pd.DataFrame) -> pd.DataFrame:

@@ -5,9 +5,9 @@ import pandas as pd
 
 from helpers import InputError, checks
 from helpers.repeat import Seed, generator
-from helpers.topics import _skip_gram
-from helpers.topics._ordering import content_order
-from helpers.topics.checking import MAX_CATEGORIES, check_labelled
+from helpers.topics.data.alignment import order_rows
+from helpers.topics.data.checking import MAX_CATEGORIES, check_labelled
+from helpers.topics.published import skip_gram
 
 MAX_WORD2VEC_TRANSITIONS = 50_000_000
 
@@ -77,11 +77,11 @@ def embed_categories(
     checks.require_choice("method", method, ("counts", "word2vec"))
     checks.require_whole("n_dimensions", n_dimensions, 2, 1000)
     pairs = pair_table(transitions)
-    order = content_order(pairs.to_numpy())
+    order = order_rows(pairs.to_numpy())
     table = pairs.to_numpy()[np.ix_(order, order)]
     n_dimensions = min(n_dimensions, len(table))
     if method == "counts":
-        vectors, _ = _skip_gram.fit_skip_gram(table, n_dimensions)
+        vectors, _ = skip_gram.fit_skip_gram(table, n_dimensions)
     else:
         vectors, _ = fit_word2vec(table, n_dimensions, random_state)
     return pd.DataFrame(vectors[np.argsort(order)], pairs.index).rename_axis(columns="dimension")
@@ -116,8 +116,8 @@ def fit_word2vec(
         vector_size=n_dimensions,
         sg=1,
         window=1,
-        negative=_skip_gram.N_NEGATIVES,
-        ns_exponent=_skip_gram.NOISE_EXPONENT,
+        negative=skip_gram.N_NEGATIVES,
+        ns_exponent=skip_gram.NOISE_EXPONENT,
         min_count=1,
         sample=0,
         workers=1,

@@ -8,8 +8,8 @@ from sklearn.mixture import GaussianMixture
 from helpers import checks
 from helpers.repeat import Seed, whole_seed
 from helpers.topics._names import name_by_largest
-from helpers.topics.checking import check_counts
-from helpers.topics.embedding import directions
+from helpers.topics.data.checking import check_counts
+from helpers.topics.published.embedding import directions
 
 VARIANCE_FLOOR = 1e-6
 

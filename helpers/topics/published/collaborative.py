@@ -5,11 +5,11 @@ import pandas as pd
 
 from helpers import InputError, checks
 from helpers.repeat import Seed, generator
-from helpers.topics._alignment import AreaTables
 from helpers.topics._area_model import AreaModel
-from helpers.topics._ridge import choose_penalty, ridge_weights
-from helpers.topics.checking import check_labelled
+from helpers.topics.data.alignment import AreaTables
+from helpers.topics.data.checking import check_labelled
 from helpers.topics.lifestyles import MAX_LIFESTYLES, city_prior, em_step, starting_point
+from helpers.topics.published.ridge import choose_penalty, ridge_weights
 
 EM_STEPS = 30
 DESCENT_STEPS = 30
@@ -77,7 +77,7 @@ class CollaborativeTopicModel(AreaModel):
         checks.require_whole("n_rounds", self.n_rounds, 1)
         if self.penalty is not None:
             checks.require_between("penalty", self.penalty, 1e-9, np.inf)
-        words = self._pool(tables.counts)
+        words = self._pool(tables.require_counts())
         counts, outcomes = np.ascontiguousarray(words), tables.outcomes.to_numpy()
         rng = generator(self.random_state)
         mix, profiles = starting_point(counts, self.n_lifestyles, rng)
@@ -113,12 +113,7 @@ class CollaborativeTopicModel(AreaModel):
                 f"The categories of counts ({checks.some(counts.columns)}) are not those of "
                 f"membership ({checks.some(membership.index)})."
             )
-        if not clustered.all():
-            alone = counts.columns[~clustered]
-            self.report_.append(
-                f"Categories in no cluster, kept by themselves: {len(alone):,} "
-                f"({checks.some(alone)})."
-            )
+        self._note("Categories in no cluster, kept by themselves", counts.columns[~clustered])
         pooled = counts.loc[:, clustered] @ membership.loc[counts.columns[clustered]]
         return pd.concat([pooled, counts.loc[:, ~clustered]], axis=1)
 

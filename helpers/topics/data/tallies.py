@@ -7,7 +7,7 @@ import pandas as pd
 
 from helpers import InputError, checks
 from helpers.reports import attach_report, counted, report
-from helpers.topics.checking import require_count_size, require_matched
+from helpers.topics.data.checking import require_count_size, require_matched
 
 if TYPE_CHECKING:
     import geopandas as gpd
@@ -36,7 +36,7 @@ def count_checkins(
     if "area" not in checkins:
         if boundaries is None:
             raise InputError("checkins has no 'area' column, so boundaries are needed to find it.")
-        from helpers.topics.geography import locate_checkins
+        from helpers.topics.data.geography import locate_checkins
 
         checkins = locate_checkins(checkins, boundaries)
         lines += report(checkins)

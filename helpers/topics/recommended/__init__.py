@@ -1,0 +1,1 @@
+"""The recommended model: small-area estimates from a Gaussian process."""
