@@ -24,10 +24,11 @@
 
   const sections = [];
   for (const [page, passages] of Object.entries(PASSAGES)) {
-    for (const [id, isHeading, text] of passages) {
+    for (const [id, tag, text] of passages) {
       const heading = text.replace(/^(?:class |exception )?([\w.]+)\(.*/, "$1"); // of a signature
+      const isHeading = /^(h\d|dt)$/.test(tag);
       if (isHeading) sections.push({ page, title: passages[0][2], heading, id, passages: [] });
-      else sections.at(-1).passages.push({ id, text });
+      else sections.at(-1).passages.push({ id, text, isCode: tag === "div" });
     }
   }
 
@@ -37,7 +38,7 @@
     if (countTerms(all, terms) < terms.length) return [];
     const worth = (text) => countTerms(text, terms) / terms.length + plain(text).includes(phrase);
     const scored = section.passages.map((passage) => ({ ...passage, worth: worth(passage.text) }));
-    const best = scored.toSorted((a, b) => b.worth - a.worth)[0];
+    const best = scored.toSorted((a, b) => b.worth - a.worth || a.isCode - b.isCode)[0];
     const mentions = scored.filter((passage) => passage.worth >= 1).length;
     // A heading counts most, and the more so the less else it says.
     const inHeading = worth(section.heading) * (2 + 2 / wordsOf(section.heading).length);

@@ -5,7 +5,8 @@ import re
 from collections.abc import Mapping
 from urllib.parse import quote
 
-_LINK = re.compile(r"\[([^\[\]]+)\]\(([\w./-]+\.\w+)?(?:#([^)]*))?\)")
+# After a name or a bracket, this shape is code, as in tests[name](study.survey).
+_LINK = re.compile(r"(?<![\w\])])\[([^\[\]]+)\]\(([\w./-]+\.\w+)?(?:#([^)]*))?\)")
 
 
 def relinked(text: str, name: str, prose: Mapping[str, str]) -> str:

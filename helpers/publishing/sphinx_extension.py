@@ -11,13 +11,12 @@ from bs4 import BeautifulSoup
 from sphinx.application import Sphinx
 
 _MATHJAX = "sphinx-mathjax-offline/static/mathjax/tex-svg-full.js"  # the build that needs no fonts
-_HEADINGS = ["h1", "h2", "h3", "h4", "dt"]
 # What a search can land on. It gives away no solution.
 _PASSAGES = (
-    ":is(h1, h2, h3, h4, dt.sig, p, tr, .cell_input pre)"
+    ":is(h1, h2, h3, h4, dt.sig, p, tr, .cell_input)"
     ":not(tr *, details *, .quiz *, .frames *, .dataframe *, .toctree-wrapper *)"
 )
-_passages: dict[str, list[tuple[str, bool, str]]] = {}  # by page: id, is a heading, text
+_passages: dict[str, list[tuple[str, str, str]]] = {}  # by page: id, HTML tag, text
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
@@ -50,7 +49,7 @@ def _number_passages(
         for number, passage in enumerate(body.select(_PASSAGES)):
             anchor = str(passage.attrs.setdefault("id", f"passage-{number}"))
             text = " ".join(passage.get_text().split()).removesuffix("#")
-            _passages[page].append((anchor, passage.name in _HEADINGS, text))
+            _passages[page].append((anchor, passage.name, text))
         context["body"] = str(body)
 
 

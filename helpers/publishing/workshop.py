@@ -88,6 +88,9 @@ def _prose(notebook: NotebookNode) -> str:
 
 def _linked(notebook: NotebookNode, name: str, prose: Mapping[str, str]) -> bytes:
     for cell in notebook.cells:
-        if cell.cell_type == "markdown":
+        if cell.cell_type == "markdown" or "Markdown(" in cell.source:
             cell.source = relinked(cell.source, name, prose)
+        for output in cell.get("outputs", ()):
+            if sentence := output.get("data", {}).get("text/markdown"):
+                output.data["text/markdown"] = relinked(sentence, name, prose)
     return nbformat.writes(notebook).encode()

@@ -74,6 +74,7 @@ def test_only_the_name_answer_is_renamed():
         ("[EM](../book/terms.md#structural-em)", "[EM](../book/terms.md#Structural-EM)"),
         ("[a](../book/terms.md#chapter-1-bic)", "[a](../book/terms.md#Chapter-1:-BIC)"),
         ("[a](#the-data)", "[a](#The-data)"),
+        ("tests[name](study.survey)", "tests[name](study.survey)"),
         ("[absent](../book/api.md#check)", "absent"),
         ("[web](https://example.org/a.md#top)", "[web](https://example.org/a.md#top)"),
     ],

@@ -21,7 +21,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def lab(browser, folder):
-    """Opens a file of the kit. The server has no settings but its own, and jupytext is on."""
+    """Opens a file of the kit, from a server that starts in the book's folder and has jupytext."""
     shutil.copy(BOOK_ROOT / "pyproject.toml", folder)  # which pairs notebooks with sources
     homes = {f"JUPYTER_{name}_DIR": str(folder / name) for name in ("CONFIG", "DATA", "RUNTIME")}
     settings = {"cwd": folder, "env": os.environ | homes}
@@ -32,7 +32,7 @@ def lab(browser, folder):
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
         "--LabApp.extension_manager=readonly",
     ]
-    server = subprocess.Popen([sys.executable, "-m", "jupyterlab", "kit", *options], **settings)
+    server = subprocess.Popen([sys.executable, "-m", "jupyterlab", *options], **settings)
     try:
         while not (
             started := [p for p in folder.glob("RUNTIME/jpserver-*.json") if p.stat().st_size]
@@ -45,7 +45,7 @@ def lab(browser, folder):
             page.on("dialog", lambda dialog: dialog.accept())
 
             def open_file(name):
-                page.goto(f"{found['url']}lab/tree/{name}?reset&token={found['token']}")
+                page.goto(f"{found['url']}lab/tree/kit/{name}?reset&token={found['token']}")
                 expect(page.locator(".jp-Notebook h1:visible")).to_be_visible(timeout=90_000)
                 return page
 
@@ -84,6 +84,8 @@ def test_a_notebook_is_saved_and_opened_again_without_a_pair(lab, folder):
         page.keyboard.press("Control+s")
     scrolled_to(lab("notebooks/5_test_your_own.ipynb"), ".cm-content:has-text('# mine')")
     assert not list(folder.glob("kit/**/*.py"))
+    saved = nbformat.read(folder / "kit/notebooks/5_test_your_own.ipynb", as_version=4)
+    assert saved.metadata.jupytext.formats == "ipynb"  # so the next save pairs nothing either
 
 
 def test_a_slider_in_the_solutions_moves_before_anything_is_run(lab):

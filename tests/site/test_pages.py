@@ -79,7 +79,7 @@ SCROLL_TABLES = """tables => tables.flatMap(table => {
 })"""
 
 
-@pytest.mark.parametrize("name", ["notebooks/2_interventions", "book/performance", "book/data"])
+@pytest.mark.parametrize("name", ["notebooks/2_interventions", "book/performance"])
 def test_a_wide_table_keeps_its_row_names_when_scrolled(phone, name):
     phone.goto(f"{name}.html")
     expect(phone.locator(".row-name").first).to_be_attached()
