@@ -4,14 +4,15 @@ from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from scipy.signal import lfilter
+from scipy.sparse.csgraph import dijkstra
 
-from helpers.cascades.data._indexing import distinct_pairs, ranges
+from helpers.cascades.data._indexing import distinct_pairs
 from helpers.cascades.data.checking import Bools, Floats, Ints
 
 N_CLUSTERS = 4
 _SHARE_WITHIN_CLUSTER = 0.8
-_MOST_AT_ONCE = 2_000_000  # people and arcs, over the cascades that are drawn together
 
 
 def draw_arcs(cluster: Ints, degree: float, rng: np.random.Generator) -> tuple[Ints, Ints]:
@@ -141,27 +142,15 @@ def draw_measurements(
     return pd.DataFrame({"person": ids[person], "date": dates[visit[month]], **columns})
 
 
-def draw_cascades(
-    first_arc: Ints, target: Ints, probability: Floats, seeds: Ints, rng: np.random.Generator
-) -> Ints:
-    """Spread from each row of `seeds`. Returns the cascade, person and round of every event.
+def draw_rounds(ties: sparse.csr_array, n_seeds: int, rng: np.random.Generator) -> pd.Series:
+    """Draw one cascade over arcs with these probabilities: the round of each person reached.
 
-    Only the arcs of people who become active are drawn, for many cascades at a time.
+    An arc is tried at most once, so it can be decided beforehand which arcs work. A person's round
+    is then her distance from the nearest seed, along those.
     """
-    n = len(first_arc) - 1
-    batch, events = 1 + _MOST_AT_ONCE // (n + len(target)), []
-    for first in range(0, len(seeds), batch):
-        starters = seeds[first : first + batch]
-        active = np.zeros((len(starters), n), bool)
-        cascade, person = np.arange(len(starters)).repeat(seeds.shape[1]), starters.ravel()
-        now = 0
-        while len(person):
-            active[cascade, person] = True
-            events.append(np.array([first + cascade, person, np.full(len(person), now)]))
-            degree = first_arc[person + 1] - first_arc[person]
-            cascade, arc = cascade.repeat(degree), ranges(first_arc[person], degree)
-            fired = (rng.random(len(arc)) < probability[arc]) & ~active[cascade, target[arc]]
-            cascade, person = distinct_pairs(cascade[fired], target[arc[fired]], n)
-            now += 1
-    log = np.hstack(events)
-    return log[:, np.argsort(log[0] * n + log[1])]
+    working = ties.copy()
+    working.data = rng.random(ties.nnz) < ties.data
+    working.eliminate_zeros()
+    seeds = rng.choice(ties.shape[0], n_seeds, replace=False)
+    rounds = pd.Series(dijkstra(working, indices=seeds, unweighted=True, min_only=True))
+    return rounds[rounds < np.inf].astype(int)

@@ -11,10 +11,10 @@ from matplotlib.collections import LineCollection
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from helpers import checks, figures
-from helpers.cascades._layout import place_people
 from helpers.cascades.data.checking import as_times, check_messages, check_steps, require_table
 from helpers.cascades.published.communities import CPP, CSI
 from helpers.cascades.published.hierarchy import sibling_pairs
+from helpers.cascades.recommended.effect import span
 from helpers.cascades.recommended.influence_blocks import InfluenceBlocks
 from helpers.cascades.roles import ROLES
 from helpers.errors import InputError
@@ -25,8 +25,72 @@ _MOST_LABELLED = 12
 _MOST_CURVED_ARROWS = 200
 
 
+def comparisons(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
+    """Draw the comparisons side by side, over a band for the interval that spans them.
+
+    Parameters
+    ----------
+    table : pandas.DataFrame
+        The result of `helpers.cascades.effect_by_comparison`.
+    ax : matplotlib.axes.Axes, optional
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> from helpers import cascades
+    >>> messages, steps = cascades.synthetic.make_programme(confounders=["coach"])
+    >>> ax = cascades.plots.comparisons(cascades.effect_by_comparison(messages, steps))
+    """
+    checks.require_columns(table, ["estimate", "standard_error", "lower", "upper"], "table")
+    spanned = span(table)
+    ax = figures.axes(ax, figsize=(7.5, 1.5 + 0.8 * len(spanned)))
+    ax.barh(
+        range(len(spanned)),
+        spanned["upper"] - spanned["lower"],
+        left=spanned["lower"],
+        color=figures.BASELINE,
+        alpha=0.25,
+        label="reported interval",
+    )
+    each = table.groupby(level=-1, sort=False)
+    for i, (name, rows) in enumerate(each):
+        y = spanned.index.get_indexer(rows.index.droplevel(-1)) + (i - (len(each) - 1) / 2) / 4
+        half = rows["upper"] - rows["estimate"]
+        ax.errorbar(rows["estimate"], y, xerr=half, fmt="os^"[i], c=figures.PALETTE[i], label=name)
+    ax.axvline(0, color=figures.TRUTH, linewidth=1)
+    names = [
+        ", ".join(f"lag {value}" if key == "lag" else str(value) for key, value in row.items())
+        for row in spanned.index.to_frame().to_dict("records")
+    ]
+    ax.set_yticks(range(len(names)), map(figures.literal, names))
+    ax.set(xlabel="Steps per message", ylim=(len(names) - 0.5, -0.5))
+    ax.use_sticky_edges = False
+    ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+    return ax
+
+
 def effectiveness(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
-    """Draw the result of `helpers.cascades.effectiveness` (Figure 1)."""
+    """Draw the result of `helpers.cascades.effectiveness` (Figure 1).
+
+    Parameters
+    ----------
+    table : pandas.DataFrame
+    ax : matplotlib.axes.Axes, optional
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> from helpers import cascades
+    >>> study = cascades.synthetic.make_benchmark(3000, n_people=24)
+    >>> shares = cascades.effectiveness(study.messages, study.steps, [1, 7, 30])
+    >>> ax = cascades.plots.effectiveness(shares)
+    """
     ax = figures.axes(ax)
     ax.plot(table["after a message"], "o-", color=figures.PUBLISHED, label="after a message")
     ax.plot(table["on any day"], "--", color=figures.TRUTH, label="on any day")
@@ -37,7 +101,25 @@ def effectiveness(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
 
 
 def recorded_days(steps: pd.DataFrame, *, min_days: int = 80, ax: Axes | None = None) -> Axes:
-    """Draw how many days each person recorded, and the filter's bar (Figure 4)."""
+    """Draw how many days each person recorded, and the filter's bar (Figure 4).
+
+    Parameters
+    ----------
+    steps : pandas.DataFrame
+    min_days : int
+        Where to draw the bar, or 0 for none.
+    ax : matplotlib.axes.Axes, optional
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> from helpers import cascades
+    >>> study = cascades.synthetic.make_benchmark(3000, n_people=24)
+    >>> ax = cascades.plots.recorded_days(study.steps)
+    """
     ax = figures.axes(ax)
     days = check_steps(steps)[0]["person"].value_counts()
     ax.hist(days, np.arange(0, days.max() + 11, 10).tolist(), color=figures.BASELINE)
@@ -49,7 +131,23 @@ def recorded_days(steps: pd.DataFrame, *, min_days: int = 80, ax: Axes | None = 
 
 
 def inboxes(messages: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
-    """Draw how many messages each person received (Figure 5)."""
+    """Draw how many messages each person received (Figure 5).
+
+    Parameters
+    ----------
+    messages : pandas.DataFrame
+    ax : matplotlib.axes.Axes, optional
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> from helpers import cascades
+    >>> study = cascades.synthetic.make_benchmark(3000, n_people=24)
+    >>> ax = cascades.plots.inboxes(study.messages)
+    """
     ax = figures.axes(ax)
     ax.hist(check_messages(messages)[0]["receiver"].value_counts(), 30, color=figures.BASELINE)
     ax.set(xlabel="Messages received", ylabel="People")
@@ -57,14 +155,34 @@ def inboxes(messages: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
 
 
 def network(arcs: pd.DataFrame, labels: pd.Series, *, ax: Axes | None = None) -> Axes:
-    """Draw a table of ``source`` and ``target``, with people coloured by label (Figure 2)."""
+    """Draw a table of ``source`` and ``target``, with people coloured by label (Figure 2).
+
+    Parameters
+    ----------
+    arcs : pandas.DataFrame
+    labels : pandas.Series
+        Each person's group.
+    ax : matplotlib.axes.Axes, optional
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> from helpers import cascades
+    >>> study = cascades.synthetic.make_benchmark(3000, n_people=24)
+    >>> seen = cascades.exposures_from_messages(study.messages, study.steps)
+    >>> ax = cascades.plots.network(seen.arcs, study.clusters)
+    """
     ax = figures.axes(ax)
     require_table(arcs, ["source", "target"], "arcs")
     graph = nx.from_pandas_edgelist(arcs)
     checks.require_size("people in one drawing", len(graph), 5_000)
     if unlabelled := [person for person in graph if person not in labels.index]:
         raise InputError(f"There is no label for {checks.some(unlabelled)}.")
-    place = place_people(graph)
+    # The energy method has gravity, without which unconnected parts would shrink to dots.
+    place = nx.spring_layout(graph, method="energy", seed=0)
     nx.draw_networkx_edges(graph, place, ax=ax, edge_color=figures.BASELINE, width=0.3, alpha=0.5)
     colours = _colours(labels).loc[list(graph)].tolist()
     nx.draw_networkx_nodes(graph, place, ax=ax, node_size=24, node_color=colours)
@@ -73,7 +191,26 @@ def network(arcs: pd.DataFrame, labels: pd.Series, *, ax: Axes | None = None) ->
 
 
 def hierarchy(paths: pd.Series, labels: pd.Series, *, ax: Axes | None = None) -> Axes:
-    """Draw a hierarchy, with the branches below its cut coloured by label (Figure 2)."""
+    """Draw a hierarchy, with the branches below its cut coloured by label (Figure 2).
+
+    Parameters
+    ----------
+    paths : pandas.Series
+        Each person's path from the root.
+    labels : pandas.Series
+        Each person's community.
+    ax : matplotlib.axes.Axes, optional
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> from helpers import cascades
+    >>> study = cascades.synthetic.make_benchmark(3000, n_people=24)
+    >>> ax = cascades.plots.hierarchy(study.clusters.astype(str), study.clusters)
+    """
     ax = figures.axes(ax)
     people = paths[labels.index].sort_values(kind="stable").index
     x, y = list(map(float, range(len(people)))), [0] * len(people)
@@ -101,6 +238,26 @@ def communities(
     """Draw the arcs above `threshold` between groups (Figures 3 and 6).
 
     Width shows influence, shape shows role, and area shows mean daily steps if they are given.
+
+    Parameters
+    ----------
+    model : CPP, CSI or InfluenceBlocks
+        A fitted model.
+    steps : pandas.DataFrame, optional
+    threshold : float
+    ax : matplotlib.axes.Axes, optional
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> from helpers import cascades
+    >>> study = cascades.synthetic.make_benchmark(3000, n_people=24)
+    >>> seen = cascades.exposures_from_messages(study.messages, study.steps)
+    >>> model = cascades.InfluenceBlocks().fit(seen)
+    >>> ax = cascades.plots.communities(model, study.steps)
     """
     ax = figures.axes(ax, figsize=(7.5, 4.8))
     strong = model.influence_.where(model.influence_ > threshold, 0).to_numpy()
@@ -145,7 +302,27 @@ def by_role(
 ) -> Axes:
     """Draw a column's "mean" or "std" over time, for each role (Figures 7 to 9).
 
-    `table` has ``person`` and ``date``, `roles` is by person, and `days` are pooled in a point.
+    Parameters
+    ----------
+    table : pandas.DataFrame
+        With ``person``, ``date`` and `column`.
+    column : str
+    roles : pandas.Series
+        By person.
+    statistic : {"mean", "std"}
+    days : int
+        How many are pooled in one point.
+    ax : matplotlib.axes.Axes, optional
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> from helpers import cascades
+    >>> study = cascades.synthetic.make_benchmark(3000, n_people=24)
+    >>> ax = cascades.plots.by_role(study.steps, "steps", study.roles)
     """
     checks.require_columns(table, ["person", "date", column], "table")
     checks.require_choice("statistic", statistic, ["mean", "std"])
@@ -168,7 +345,27 @@ def by_role(
 
 
 def influence(model: InfluenceBlocks, *, level: float = 0.95, ax: Axes | None = None) -> Axes:
-    """Draw the influence between blocks, each with its interval."""
+    """Draw the influence between blocks, each with its interval.
+
+    Parameters
+    ----------
+    model : InfluenceBlocks
+    level : float
+        Of the intervals.
+    ax : matplotlib.axes.Axes, optional
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> from helpers import cascades
+    >>> study = cascades.synthetic.make_benchmark(3000, n_people=24)
+    >>> seen = cascades.exposures_from_messages(study.messages, study.steps)
+    >>> model = cascades.InfluenceBlocks().fit(seen)
+    >>> ax = cascades.plots.influence(model)
+    """
     lower, upper = (end.map("{:.2f}".format) for end in model.influence_interval(level))
     text = model.influence_.map("{:.2f}".format) + "\n(" + lower + " to " + upper + ")"
     names = {block: f"{block}: {role}" for block, role in model.roles_.items()} or {0: "everyone"}
@@ -177,7 +374,25 @@ def influence(model: InfluenceBlocks, *, level: float = 0.95, ax: Axes | None = 
 
 
 def membership(model: InfluenceBlocks, *, ax: Axes | None = None) -> Axes:
-    """Draw each person's probability of each block, the surest first within a block."""
+    """Draw each person's probability of each block, the surest first within a block.
+
+    Parameters
+    ----------
+    model : InfluenceBlocks
+    ax : matplotlib.axes.Axes, optional
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> from helpers import cascades
+    >>> study = cascades.synthetic.make_benchmark(3000, n_people=24)
+    >>> seen = cascades.exposures_from_messages(study.messages, study.steps)
+    >>> model = cascades.InfluenceBlocks().fit(seen)
+    >>> ax = cascades.plots.membership(model)
+    """
     ax = figures.axes(ax, figsize=(7.5, 3))
     chances = model.membership_.to_numpy()
     chances = chances[np.lexsort((-chances.max(axis=1), model.labels_))]
@@ -197,7 +412,23 @@ def membership(model: InfluenceBlocks, *, ax: Axes | None = None) -> Axes:
 
 
 def false_alarms(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
-    """Draw the result of `helpers.cascades.evaluate.false_alarms`, one dot for each study."""
+    """Draw the result of `helpers.cascades.evaluate.false_alarms`, one dot for each study.
+
+    Parameters
+    ----------
+    table : pandas.DataFrame
+    ax : matplotlib.axes.Axes, optional
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> from helpers import cascades
+    >>> studies = cascades.evaluate.false_alarms({"sympathy": ["low days"]}, n_studies=2)
+    >>> ax = cascades.plots.false_alarms(studies)
+    """
     ax = figures.axes(ax, figsize=(7.5, 3.6))
     row, nulls = pd.factorize(table["null"])
     ax.axvline(0, color=figures.TRUTH, linewidth=1, label="truth")
@@ -217,7 +448,22 @@ def false_alarms(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
 
 
 def recovery(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
-    """Draw the result of `helpers.cascades.evaluate.recovery`, one dot for each study."""
+    """Draw the result of `helpers.cascades.evaluate.recovery`, one dot for each study.
+
+    Parameters
+    ----------
+    table : pandas.DataFrame
+    ax : matplotlib.axes.Axes, optional
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> from helpers import cascades
+    >>> ax = cascades.plots.recovery(cascades.evaluate.recovery([1000, 3000], n_studies=1))
+    """
     ax = figures.axes(ax, figsize=(7.5, 3.6))
     means = table.groupby("messages")["ari"].mean()
     # Side by side, so that studies with the same result do not hide each other.

@@ -19,6 +19,11 @@ def assign_roles(influence: pd.DataFrame, threshold: float = 0.25) -> pd.Series:
         Senders in rows and receivers in columns, missing where no exposure was seen.
     threshold : float
 
+    Returns
+    -------
+    pandas.Series
+        The role of each group.
+
     Examples
     --------
     >>> import pandas as pd

@@ -8,10 +8,11 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy import sparse
 
 from helpers import checks
 from helpers.cascades import _simulation
-from helpers.cascades.data._indexing import distinct_pairs, first_of_each, positions_in
+from helpers.cascades.data._indexing import distinct_pairs, positions_in
 from helpers.cascades.data._network import Network, numbered_arcs
 from helpers.cascades.data.checking import Floats, check_study, day_numbers
 from helpers.cascades.data.message_log import exposures_from_messages
@@ -42,6 +43,13 @@ class Study:
         Each person's true role and friendship cluster. The two are unrelated.
     influence : pandas.DataFrame
         The true influence from each role to each role.
+
+    Examples
+    --------
+    >>> from helpers import cascades
+    >>> study = cascades.synthetic.make_benchmark(3000, n_people=24)
+    >>> len(study.messages), len(study.roles)
+    (3000, 24)
     """
 
     messages: pd.DataFrame
@@ -93,6 +101,10 @@ def make_study(
     lifestyles : bool
         Whether the roles also differ in their level and trend of steps, as in the paper.
     random_state : int, Generator or None
+
+    Returns
+    -------
+    Study
 
     Examples
     --------
@@ -171,6 +183,22 @@ def make_benchmark(
 
     It is `make_study` over 300 days with nobody to filter out, no day without a device, equally
     popular receivers, and roles that differ in nothing but influence.
+
+    Parameters
+    ----------
+    n_messages, n_people, influence, confounders, random_state
+        As in `make_study`.
+
+    Returns
+    -------
+    Study
+
+    Examples
+    --------
+    >>> from helpers import cascades
+    >>> study = cascades.synthetic.make_benchmark(3000, n_people=24)
+    >>> len(study.steps)
+    7200
     """
     return make_study(
         n_messages,
@@ -265,13 +293,28 @@ def make_cascades(
 ) -> pd.DataFrame:
     """Simulate independent cascades in rounds, from seeds chosen at random.
 
-    `network` is as in `exposures_from_cascades`. `influence` is one probability for all arcs, or a
-    table between the `roles` of the people.
+    Parameters
+    ----------
+    network : networkx.DiGraph or pandas.DataFrame
+        As in `exposures_from_cascades`.
+    influence : float or pandas.DataFrame
+        One probability for all arcs, or a table between the `roles`.
+    roles : pandas.Series, optional
+        Each person's role.
+    n_cascades, n_seeds : int
+    random_state : int, Generator or None
 
     Returns
     -------
     pandas.DataFrame
         ``cascade``, ``person`` and ``time``, which counts rounds from 0.
+
+    Examples
+    --------
+    >>> from helpers import cascades
+    >>> study = cascades.synthetic.make_benchmark(3000, n_people=24)
+    >>> cascades.synthetic.make_cascades(study.network, 0.1)["cascade"].nunique()
+    300
     """
     ids, source, target = numbered_arcs(network)
     # Sorted, so that the order in which the network was built does not change the draws.
@@ -279,12 +322,12 @@ def make_cascades(
     checks.require_whole("n_seeds", n_seeds, 1, len(ids))
     checks.require_whole("n_cascades", n_cascades, 1)
     probability = _arc_probability(influence, roles, ids[source], ids[target])
-    rng = generator(random_state)
-    seeds = np.array([rng.choice(len(ids), n_seeds, replace=False) for _ in range(n_cascades)])
-    cascade, person, time = _simulation.draw_cascades(
-        first_of_each(source, len(ids)), target, probability, seeds, rng
-    )
-    return pd.DataFrame({"cascade": cascade, "person": ids[person], "time": time})
+    # 32-bit indices, as SciPy's graph routines want them.
+    ends = source.astype(np.int32), target.astype(np.int32)
+    ties, rng = sparse.csr_array((probability, ends), (len(ids),) * 2), generator(random_state)
+    rounds = pd.concat({i: _simulation.draw_rounds(ties, n_seeds, rng) for i in range(n_cascades)})
+    events = rounds.rename_axis(["cascade", "person"]).reset_index(name="time")
+    return events.assign(person=ids[events["person"]])
 
 
 def plant_influence(
@@ -296,8 +339,28 @@ def plant_influence(
 ) -> pd.DataFrame:
     """Return a copy of real steps in which messages lift the next day with a known probability.
 
-    A day is lifted only if it and the day before have a count. `influence` and `roles` are as
-    in `make_cascades`.
+    A day is lifted only if it and the day before have a count.
+
+    Parameters
+    ----------
+    messages, steps : pandas.DataFrame
+        As for `exposures_from_messages`.
+    influence, roles
+        As in `make_cascades`.
+    random_state : int, Generator or None
+
+    Returns
+    -------
+    pandas.DataFrame
+        ``person``, ``date`` and ``steps``, for the days with a count.
+
+    Examples
+    --------
+    >>> from helpers import cascades
+    >>> study = cascades.synthetic.make_benchmark(3000, n_people=24)
+    >>> lifted = cascades.synthetic.plant_influence(study.messages, study.steps, 0.5)
+    >>> bool(lifted["steps"].sum() > study.steps["steps"].sum())
+    True
     """
     messages, steps, _ = check_study(messages, steps)
     walker, people = pd.factorize(steps["person"], sort=True)
@@ -319,7 +382,24 @@ def plant_influence(
 
 
 def write_study(folder: str | Path) -> None:
-    """Write the chapter's study, its true roles and its METIS hierarchy as CSV files."""
+    """Write the chapter's study, its true roles and its METIS hierarchy as CSV files.
+
+    Parameters
+    ----------
+    folder : path
+
+    Returns
+    -------
+    None
+
+    Examples
+    --------
+    >>> from helpers import cascades
+    >>> import os, tempfile
+    >>> cascades.synthetic.write_study(folder := tempfile.mkdtemp())
+    >>> len(os.listdir(folder))
+    6
+    """
     study = make_study(random_state=0)
     seen = exposures_from_messages(*select_participants(study.messages, study.steps), lag=0)
     tables = {

@@ -7,7 +7,13 @@ import pandas as pd
 from numba import njit
 
 from helpers import checks, ordering
-from helpers.cascades.data._indexing import distinct_pairs, first_of_each, group_starts, places
+from helpers.cascades.data._indexing import (
+    distinct_pairs,
+    first_of_each,
+    group_starts,
+    places,
+    positions_in,
+)
 from helpers.cascades.data._network import Network, numbered_arcs
 from helpers.cascades.data.checking import (
     MAX_ROWS,
@@ -64,26 +70,19 @@ def read_log(network: Network, events: pd.DataFrame) -> tuple[pd.Index, Log, lis
 
 def _first_events(events: pd.DataFrame, ids: pd.Index) -> tuple[Ints, Ints, Floats, list[str]]:
     """Return the cascade, person and time of each known person's first event in a cascade."""
-    code, named = pd.factorize(events["person"])
-    # A few active people are looked up among many ids without indexing them all.
-    found = np.flatnonzero(ids.isin(named))
-    if not len(found):
-        require_shared_ids(events["person"], ids, "people in the events", "the network")
-    position = np.append(found, -1)[ids[found].get_indexer(named)]
-    known = position[code] >= 0
-    key = pd.factorize(events["cascade"])[0] * len(ids) + position[code]
-    key, time = key[known], _clock(events)[known]
-    order = np.argsort(key)
-    first = group_starts(key[order])[:-1]
-    strangers = checks.some(named[position < 0].tolist())
+    require_shared_ids(events["person"], ids, "people in the events", "the network")
+    cascade, person = pd.factorize(events["cascade"])[0], positions_in(ids, events["person"])
+    known = person >= 0
+    first = pd.Series(_clock(events)[known]).groupby((cascade * len(ids) + person)[known]).min()
+    strangers = checks.some(events["person"][~known].unique().tolist())
     notes = counted(
         {
             f"Events of people outside the network ({strangers}), left out": int((~known).sum()),
-            "Later events of the same person in a cascade, left out": len(key) - len(first),
+            "Later events of the same person in a cascade, left out": known.sum() - len(first),
         }
     )
-    cascade, person = np.divmod(key[order[first]], len(ids))
-    return cascade, person, np.minimum.reduceat(time[order], first), notes
+    cascade, person = np.divmod(first.index.to_numpy(), len(ids))
+    return pd.factorize(cascade)[0], person, first.to_numpy(), notes
 
 
 def _clock(events: pd.DataFrame) -> Floats:

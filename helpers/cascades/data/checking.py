@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from helpers import checks
+from helpers import checks, tables
 from helpers.errors import InputError
 from helpers.reports import counted
 
@@ -40,27 +40,13 @@ def require_table(frame: pd.DataFrame, names: list[str], table: str) -> None:
 
 def as_times(values: pd.Series, table: str) -> pd.Series:
     """Return dates and times in one time zone, or in none."""
-    if pd.api.types.is_datetime64_any_dtype(values):
-        return values
     where = f"Column {values.name!r} of the {table} table"
     if pd.api.types.is_numeric_dtype(values):
         raise InputError(f"{where} holds numbers, not dates. Convert it with pandas.to_datetime.")
     try:
-        times = pd.to_datetime(values, format="ISO8601")
-        if times.isna().any():
-            raise ValueError("a blank date")
-    except (ValueError, TypeError) as error:
-        readable = pd.to_datetime(values, format="ISO8601", utc=True, errors="coerce").notna()
-        if readable.all():
-            raise InputError(
-                f"{where} mixes time zones, so the day of a row is unclear. Convert it to the "
-                "participants' zone: pandas.to_datetime(column, utc=True).dt.tz_convert(zone)."
-            ) from error
-        raise InputError(
-            f"{where} holds {values[~readable].iloc[0]!r} in row {values.index[~readable][0]}. "
-            "Give dates as 2021-03-31, or load the file with one of the read_ functions."
-        ) from error
-    return times
+        return values if values.dtype.kind == "M" else tables.as_times(values)
+    except InputError as error:
+        raise InputError(f"{where}: {error} The read_ functions take such options.") from error
 
 
 def day_numbers(times: pd.Series) -> Ints:
@@ -117,9 +103,10 @@ def check_steps(steps: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
             f"{row['date']:%Y-%m-%d}. A count cannot be negative or above {MAX_DAILY_STEPS:,}. "
             "If this is a code for no count, read the file with missing=[code]."
         )
-    frame = frame[frame["steps"].notna()]
+    n_zeros = int((frame["steps"] == 0).sum())
+    frame = frame[frame["steps"] > 0]
     if frame.empty:
-        raise InputError("The steps table holds no step count: every value is missing.")
+        raise InputError("The steps table holds no step count: every value is missing or 0.")
     n_counts = len(frame)
     if frame.duplicated(["person", "date"]).any():
         frame = frame.drop_duplicates()
@@ -132,11 +119,9 @@ def check_steps(steps: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
             )
     return frame, counted(
         {
-            "Days without a count, left out": len(steps) - n_counts,
+            "Days without a count, left out": len(steps) - n_counts - n_zeros,
             "Repeats of the same day and count, left out": n_counts - len(frame),
-            "Days of exactly 0 steps, kept (read with missing=[0] if 0 means not worn)": int(
-                (frame["steps"] == 0).sum()
-            ),
+            "Days of 0 steps, left out as days without the device": n_zeros,
         }
     )
 

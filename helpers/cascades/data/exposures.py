@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -14,13 +14,6 @@ from helpers.cascades.data._indexing import first_of_each, places, ranges, sorte
 from helpers.cascades.data.checking import Bools, Floats, Ints
 from helpers.errors import InputError
 from helpers.repeat import Seed, generator
-
-
-class _ByReceiver(NamedTuple):
-    order: Ints  # the activations, in the new order
-    first: Ints  # by person, into the activations
-    start: Ints  # by activation, into arc
-    arc: Ints
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,6 +35,14 @@ class Exposures(ABC):
         The possible parents of activation ``i`` are the arcs ``arc[start[i]:start[i + 1]]``.
     report : list of str
         What was used and what was left out.
+
+    Examples
+    --------
+    >>> from helpers import cascades
+    >>> study = cascades.synthetic.make_benchmark(3000, n_people=24)
+    >>> seen = cascades.exposures_from_messages(study.messages, study.steps)
+    >>> len(seen.people), seen.n_trials
+    (24, 7176)
     """
 
     people: pd.Index
@@ -92,15 +93,15 @@ class Exposures(ABC):
         return pd.DataFrame(values).set_axis(self.people.rename("person")).iloc[self.id_order]
 
     @cached_property
-    def by_receiver(self) -> _ByReceiver:
-        """The activations, sorted by receiver."""
+    def by_receiver(self) -> tuple[Ints, Ints, Ints, Ints]:
+        """The activations sorted by receiver: their order, each person's first, `start`, `arc`."""
         n_parents = np.diff(self.start)
         receiver = self.target[self.arc[self.start[:-1]]]
         # Runs of activations with equally many parents let the processor foresee the loops.
         order = np.argsort(receiver * len(self.people) + n_parents, kind="stable")
         start = np.append(0, np.cumsum(n_parents[order]))
         arc = self.arc[ranges(self.start[order], n_parents[order])]
-        return _ByReceiver(order, first_of_each(receiver, len(self.people)), start, arc)
+        return order, first_of_each(receiver, len(self.people)), start, arc
 
     def exposures_between(self, senders: Floats, receivers: Floats) -> Floats:
         """Count the exposures from each group to each, given each person's share in each."""
@@ -140,9 +141,22 @@ class Exposures(ABC):
     def split(self, test_size: float = 0.2, random_state: Seed = 0) -> tuple[Self, Self]:
         """Hold out a random share of the person-days, or of the cascades.
 
+        Parameters
+        ----------
+        test_size : float
+        random_state : int, Generator or None
+
         Returns
         -------
         train, test : Exposures
+
+        Examples
+        --------
+        >>> from helpers import cascades
+        >>> study = cascades.synthetic.make_benchmark(3000, n_people=24)
+        >>> seen = cascades.exposures_from_messages(study.messages, study.steps)
+        >>> [part.n_trials for part in seen.split(0.25)]
+        [5382, 1794]
         """
         n_test = round(test_size * self.n_units)
         if not 0 < n_test < self.n_units:

@@ -80,10 +80,23 @@ class MessageExposures(TrialExposures):
         `window` days earlier, unless the receiver is already in that trace: levels share
         nobody. Otherwise one of the senders starts a new trace, at level 0.
 
+        Parameters
+        ----------
+        window : int
+            The paper's ``w``, in days.
+
         Returns
         -------
         pandas.DataFrame
             ``trace``, ``level``, ``person``, ``date`` and ``parent`` (missing at level 0).
+
+        Examples
+        --------
+        >>> from helpers import cascades
+        >>> study = cascades.synthetic.make_benchmark(3000, n_people=24)
+        >>> seen = cascades.exposures_from_messages(study.messages, study.steps)
+        >>> seen.traces().columns.tolist()
+        ['trace', 'level', 'person', 'date', 'parent']
         """
         rows = self._chain(window)
         frame = pd.DataFrame(

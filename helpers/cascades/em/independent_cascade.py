@@ -57,7 +57,16 @@ class IndependentCascade(BaseEstimator):
         self.initial = initial
 
     def fit(self, seen: Exposures) -> IndependentCascade:
-        """Fit the model to exposures."""
+        """Fit the model to exposures.
+
+        Parameters
+        ----------
+        seen : Exposures
+
+        Returns
+        -------
+        self
+        """
         require_exposures(seen)
         checks.require_between("initial", self.initial, 1e-9, 1)
         probability, self.n_iter_, self.converged_ = fit_arcs(
@@ -87,11 +96,12 @@ def fit_arcs(
     live = live[np.argsort(seen.target[live], kind="stable")]
     place = np.empty(len(seen.source), np.int64)
     place[live] = np.arange(len(live))
+    _, first_activation, start, arc = seen.by_receiver
     estimate = np.full(len(seen.source), initial, dtype=float)[live]
     n_iter, converged = fit_each_receiver(
-        seen.by_receiver.first,
-        seen.by_receiver.start,
-        place[seen.by_receiver.arc],
+        first_activation,
+        start,
+        place[arc],
         first_of_each(seen.target[live], len(seen.people)),
         count_tries(seen, successes_only)[live],
         estimate,

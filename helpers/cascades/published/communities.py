@@ -43,7 +43,16 @@ class _CommunityModel(BaseEstimator):
         self.tol = tol
 
     def fit(self, seen: Exposures) -> Self:
-        """Fit the model to exposures."""
+        """Fit the model to exposures.
+
+        Parameters
+        ----------
+        seen : Exposures
+
+        Returns
+        -------
+        self
+        """
         require_activations(seen)
         checks.require_choice("criterion", self.criterion, ["bic", "mdl"])
         n = len(seen.people)
@@ -150,6 +159,11 @@ class CSI(_CommunityModel):
 
     It is `CPP` with Saito's responsibilities, and with failed exposures in the denominator. It
     has the same parameters and attributes.
+
+    Parameters
+    ----------
+    hierarchy, criterion, n_blocks, window, max_iter, tol
+        As in `CPP`.
 
     Examples
     --------

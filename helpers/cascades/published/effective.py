@@ -21,6 +21,12 @@ def select_participants(
     Leaving one person out can take away another's only correspondent, so the rule is applied
     until it holds for everyone who remains.
 
+    Parameters
+    ----------
+    messages, steps : pandas.DataFrame
+        As for `exposures_from_messages`.
+    min_days : int
+
     Returns
     -------
     messages, steps : pandas.DataFrame
@@ -93,6 +99,13 @@ def effective_messages(
     pandas.DataFrame
         The messages with a column ``effective``, which is missing unless half of the days of
         each window were recorded.
+
+    Examples
+    --------
+    >>> from helpers import cascades
+    >>> study = cascades.synthetic.make_benchmark(3000, n_people=24)
+    >>> cascades.effective_messages(study.messages, study.steps).columns.tolist()
+    ['sender', 'receiver', 'time', 'effective']
     """
     checks.require_whole("days", days, 1, 10_000)
     checks.require_whole("lag", lag, 0, MAX_LAG)
@@ -109,10 +122,26 @@ def effectiveness(
 ) -> pd.DataFrame:
     """Compare the share of effective messages with the same rule on any day (Figure 1).
 
+    Parameters
+    ----------
+    messages, steps : pandas.DataFrame
+        As for `exposures_from_messages`.
+    days : list of int
+        The lengths of window to try.
+    lag : int
+        As in `effective_messages`.
+
     Returns
     -------
     pandas.DataFrame
         For each Δt in `days`, the share of rises ``after a message`` and ``on any day``.
+
+    Examples
+    --------
+    >>> from helpers import cascades
+    >>> study = cascades.synthetic.make_benchmark(3000, n_people=24)
+    >>> cascades.effectiveness(study.messages, study.steps, [1, 7]).shape
+    (2, 2)
     """
     checks.require_whole("lag", lag, 0, MAX_LAG)
     _, diary, inbox, _ = line_up(messages, steps)

@@ -12,7 +12,25 @@ from helpers.repeat import Seed, whole_seed
 
 
 def friendship_clusters(friendships: pd.DataFrame, random_state: Seed = 0) -> pd.Series:
-    """Cluster a table of ``person`` and ``friend`` by the Louvain method. 0 is the largest."""
+    """Cluster a table of ``person`` and ``friend`` by the Louvain method. 0 is the largest.
+
+    Parameters
+    ----------
+    friendships : pandas.DataFrame
+    random_state : int, Generator or None
+
+    Returns
+    -------
+    pandas.Series
+        The cluster of each person.
+
+    Examples
+    --------
+    >>> from helpers import cascades
+    >>> study = cascades.synthetic.make_benchmark(1000)
+    >>> cascades.friendship_clusters(study.friendships).nunique()
+    4
+    """
     require_table(friendships, ["person", "friend"], "friendships")
     checks.require_filled(friendships, ["person", "friend"], "friendships")
     codes, ids = pd.factorize(pd.concat([friendships["person"], friendships["friend"]]))
@@ -33,6 +51,18 @@ def weighted_jaccard(first: pd.Series, second: pd.Series, weights: pd.Series) ->
     """Compare two groupings: the weight in both groups over the weight in either (Eq. 10).
 
     All three Series are indexed by person, and only people who are in all three count.
+
+    Parameters
+    ----------
+    first, second : pandas.Series
+        Each person's group.
+    weights : pandas.Series
+        Such as each person's total steps.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each group of `first`, and a column for each of `second`.
 
     Examples
     --------

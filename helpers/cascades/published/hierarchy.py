@@ -17,10 +17,23 @@ def metis_hierarchy(seen: Exposures, random_state: Seed = 0) -> pd.Series:
     Each cut severs as few ties as it can, whatever their direction and number of exposures. A half
     need not be connected. Needs ``pymetis``, which has no wheel for Windows.
 
+    Parameters
+    ----------
+    seen : Exposures
+    random_state : int, Generator or None
+
     Returns
     -------
     pandas.Series
         Each person's path from the root, such as ``"LRRL"`` for left, right, right, left.
+
+    Examples
+    --------
+    >>> from helpers import cascades
+    >>> study = cascades.synthetic.make_benchmark(3000, n_people=24)
+    >>> seen = cascades.exposures_from_messages(study.messages, study.steps)
+    >>> cascades.metis_hierarchy(seen).nunique()
+    24
     """
     require_exposures(seen)
     try:

@@ -36,6 +36,15 @@ _N_CHAINS, _CHAIN_LENGTH = 1000, 100
 def bmi(measurements: pd.DataFrame) -> pd.Series:
     """Divide each row's ``weight`` in kilograms by the square of its ``height`` in metres.
 
+    Parameters
+    ----------
+    measurements : pandas.DataFrame
+
+    Returns
+    -------
+    pandas.Series
+        In kg/m², by row.
+
     Examples
     --------
     >>> import pandas as pd
@@ -70,6 +79,14 @@ def wellness_score(
     pandas.DataFrame
         ``person``, ``date``, ``bmi``, ``raw`` and ``wellness``. A visit that lacks a part has no
         score.
+
+    Examples
+    --------
+    >>> from helpers import cascades
+    >>> study = cascades.synthetic.make_benchmark(3000, n_people=24)
+    >>> scores = cascades.wellness_score(study.measurements, study.steps)
+    >>> bool(scores["wellness"].between(15, 100).all())
+    True
     """
     require_table(measurements, ["person", "date"], "measurements")
     checks.require_filled(measurements, ["person", "date"], "measurements")

@@ -19,26 +19,24 @@ from helpers.cascades.data.exposures import Exposures
 type State = tuple[Ints, Floats]
 type Positions = np.typing.NDArray[np.uint32]  # unsigned, so numba tests for no negative index
 
-# A window shrinks to a millionth in about 30 tries; a draw usually takes fewer than ten.
+# After this many misses a window has shrunk to nothing; a draw usually takes fewer than ten.
 _TRIES_PER_DRAW = 48
 # Keeps p away from 0 and 1, where a single trial could be impossible.
 _TINY = 1e-12
+# The window for a new p, in units of 1 / sqrt(trials): several standard errors wide.
+_REACH = 8.0
 
 
-class _Data(NamedTuple):
-    """Exposures as the kernels read them. A ``first_`` array says where each run starts."""
+class Trials(NamedTuple):
+    """The activations, and then one trial for each arc, which stands for all of its failures."""
 
-    quiet: Floats  # 1 - b, by activation
+    quiet: Floats  # 1 - b
+    failures: Floats  # 0 for an activation
     receiver: Positions
-    first_parent: Positions
+    first_parent: Positions  # by trial, where its run of `parent` starts
     parent: Positions
-    source: Positions  # by arc
-    target: Positions
-    failures: Floats
-    first_activation: Positions  # by person: the activations in which she has a part
-    activation: Positions
-    first_arc: Positions  # by person: the arcs from and to her
-    arc: Positions
+    first_own: Positions  # by person, where her run of `own` starts
+    own: Positions  # the trials in which she sends or receives
 
 
 @dataclass(frozen=True)
@@ -91,154 +89,128 @@ class Sampler:
         self.n_people, self._side = n * (1 + apart), np.arange(1 + apart).repeat(n)
         # A sweep of a large study costs more and also tells more.
         self.short_run = 30 if len(seen.arc) < 100_000 else 15
-        order, _, first_parent, arc = seen.by_receiver
-        source, target = seen.source, seen.target + n * apart
-        parent, receiver = source[arc], target[arc[first_parent[:-1]]]
-        activations, arcs = np.arange(len(order)), np.arange(len(source))
-        self._data = _Data(
-            1 - background[order],
-            *map(np.uint32, (receiver, first_parent, parent, source, target)),
-            seen.failures.astype(float),
-            *self._by_person(parent, activations.repeat(np.diff(first_parent)), receiver),
-            *self._by_person(source, arcs, target),
+        order, _, start, arc = seen.by_receiver
+        failed = np.flatnonzero(seen.failures)
+        arc = np.append(arc, failed)
+        first_parent = np.append(start, start[-1] + 1 + np.arange(len(failed)))
+        parent, receiver = seen.source[arc], seen.target[arc[first_parent[:-1]]] + n * apart
+        trial, owner = np.arange(len(receiver)), np.append(parent, receiver)
+        own = np.append(trial.repeat(np.diff(first_parent)), trial)[np.argsort(owner, stable=True)]
+        positions = receiver, first_parent, parent, first_of_each(owner, self.n_people), own
+        self._trials = Trials(
+            np.append(1 - background[order], np.ones(len(failed))),
+            np.append(np.zeros(len(order)), seen.failures[failed]),
+            *(each.astype(np.uint32) for each in positions),
         )
-
-    def _by_person(self, sender: Ints, sent: Ints, receiver: Ints) -> tuple[Positions, Positions]:
-        """List each item under its senders and under its receiver."""
-        owner, item = np.append(sender, receiver), np.append(sent, np.arange(len(receiver)))
-        first = first_of_each(owner, self.n_people)
-        return first.astype(np.uint32), item[np.argsort(owner, kind="stable")].astype(np.uint32)
 
     def run(self, state: State, burn_in: int, n_draws: int, rng: np.random.Generator) -> Chain:
         """Sweep from `state`, and keep the last `n_draws` sweeps."""
         block, p = state[0].astype(np.uint32), np.clip(state[1], 1e-6, 1 - 1e-6, order="C")
-        k, chances = len(p), np.empty((self.n_people, len(p)))
-        size = np.zeros((self._side[-1] + 1, k))
-        np.add.at(size, (self._side, block), 1)
-        membership, draws, fits, entropies = 0 * size[self._side], [], [], []
-        for sweep in range(-burn_in, n_draws):
-            draw_blocks(self._data, p, block, self._side, size, chances, rng.random(self.n_people))
-            uniform = rng.random((k, k, _TRIES_PER_DRAW))
-            log_likelihood = draw_influence(self._data, block, p, uniform)
-            if sweep >= 0:
-                membership += chances / n_draws
-                draws.append(p.copy())
-                fits.append(log_likelihood + _log_prior(size))
-                entropies.append(entr(chances).sum())
-        entropy = float(np.mean(entropies))
-        return Chain(
-            block.astype(np.int64), membership, np.array(draws), np.mean(fits) + entropy, entropy
+        k, everything = len(p), np.arange(len(self._trials.quiet), dtype=np.uint32)
+        size = np.bincount(self._side * k + block, minlength=(self._side[-1] + 1) * k).reshape(
+            -1, k
         )
+        odds, membership = np.zeros((2, self.n_people, k))
+        draws, fit, entropy = np.empty((n_draws, k, k)), 0.0, 0.0
+        for sweep in range(-burn_in, n_draws):
+            draw_blocks(self._trials, p, block, self._side, size, odds, rng.random(self.n_people))
+            # Long steps find the mode, and short ones explore it at less cost.
+            reach = np.inf if sweep < 0 else _REACH
+            draw_influence(self._trials, p, block, reach, rng.random((k, k, _TRIES_PER_DRAW)))
+            if sweep >= 0:
+                draws[sweep], chances = p, odds / odds.sum(axis=1, keepdims=True)
+                membership += chances / n_draws
+                entropy += entr(chances).sum() / n_draws
+                fit += (
+                    log_likelihood(self._trials, everything, p, block) + _log_prior(size)
+                ) / n_draws
+        return Chain(block.astype(np.int64), membership, draws, fit + entropy, entropy)
 
 
-def _log_prior(size: Floats) -> float:
+def _log_prior(size: Ints) -> float:
     """The log chance of blocks of these sizes, when all sets of shares are equally likely."""
     return (gammaln(size.shape[1]) + gammaln(size + 1).sum(1) - gammaln((size + 1).sum(1))).sum()
 
 
 @njit(cache=True)
+def log_likelihood(trials: Trials, which: Positions, p: Floats, block: Positions) -> float:
+    """Add the log chances of some trials."""
+    total, product = 0.0, 1.0
+    for i in which:
+        miss, y = trials.quiet[i], block[trials.receiver[i]]
+        for j in range(trials.first_parent[i], trials.first_parent[i + 1]):
+            miss *= 1 - p[block[trials.parent[j]], y]
+        if trials.failures[i]:
+            total += trials.failures[i] * np.log(miss)
+        else:
+            product *= 1 - miss
+        # Multiplying is far quicker than taking logs, so the log waits until underflow is near.
+        if product < 1e-200:
+            total, product = total + np.log(product), 1.0
+    return total + np.log(product)
+
+
+@njit(cache=True)
 def draw_blocks(
-    data: _Data,
+    trials: Trials,
     p: Floats,
     block: Positions,
     side: Ints,
-    size: Floats,
-    chances: Floats,
+    size: Ints,
+    odds: Floats,
     uniform: Floats,
 ) -> None:
     """Draw each person's block in turn, with odds of its size times the likelihood of her trials.
 
-    Updates `block` and `size`, and leaves each person's odds in `chances`.
+    Updates `block` and `size`, and leaves each person's `odds` behind.
     """
-    log_miss = np.log1p(-p)
     for person in range(len(block)):
+        own = trials.own[trials.first_own[person] : trials.first_own[person + 1]]
         size[side[person], block[person]] -= 1
-        odds, best = chances[person], -np.inf
         for k in range(len(p)):
             block[person] = k
-            total, product = 0.0, size[side[person], k] + 1
-            for at in range(data.first_arc[person], data.first_arc[person + 1]):
-                arc = data.arc[at]
-                x, y = block[data.source[arc]], block[data.target[arc]]
-                total += data.failures[arc] * log_miss[x, y]
-            for at in range(data.first_activation[person], data.first_activation[person + 1]):
-                i = data.activation[at]
-                miss, y = data.quiet[i], block[data.receiver[i]]
-                for j in range(data.first_parent[i], data.first_parent[i + 1]):
-                    miss *= 1 - p[block[data.parent[j]], y]
-                total, product = _times(total, product, 1 - miss)
-            odds[k] = total + np.log(product)
-            best = max(best, odds[k])
-        total = 0.0
+            odds[person, k] = log_likelihood(trials, own, p, block)
+        best = max(odds[person])
         for k in range(len(p)):
-            odds[k] = np.exp(odds[k] - best)
-            total += odds[k]
-        remaining = uniform[person]
+            odds[person, k] = (size[side[person], k] + 1) * np.exp(odds[person, k] - best)
+        remaining = uniform[person] * sum(odds[person])
         for k in range(len(p)):
-            odds[k] /= total
             block[person] = k if remaining >= 0 else block[person]
-            remaining -= odds[k]
+            remaining -= odds[person, k]
         size[side[person], block[person]] += 1
 
 
 @njit(cache=True)
-def draw_influence(data: _Data, block: Positions, p: Floats, uniform: Floats) -> float:
-    """Draw each ``p[x, y]`` in turn, given the blocks. Returns the log-likelihood."""
-    failures = np.zeros(p.shape)
-    for arc in range(len(data.source)):
-        failures[block[data.source[arc]], block[data.target[arc]]] += data.failures[arc]
-    # Of each activation in y with parents in x: the chance that all else misses, and their number.
-    others, parents = np.empty(len(data.quiet)), np.empty(len(data.quiet), np.uint32)
-    total, product = 0.0, 1.0
-    for y in range(len(p)):
-        for x in range(len(p)):
-            n = 0
-            for i in range(len(data.quiet)):
-                if block[data.receiver[i]] == y:
-                    miss, count = data.quiet[i], 0
-                    for j in range(data.first_parent[i], data.first_parent[i + 1]):
-                        own = block[data.parent[j]]
-                        miss, count = miss * (1 - p[own, y] * (own != x)), count + (own == x)
-                    others[n], parents[n], n = miss, count, n + (count > 0)
-            p[x, y] = _slice(p[x, y], others[:n], parents[:n], failures[x, y], uniform[x, y])
-            total += failures[x, y] * np.log1p(-p[x, y])
-    for i in range(len(data.quiet)):
-        miss = data.quiet[i]
-        for j in range(data.first_parent[i], data.first_parent[i + 1]):
-            miss *= 1 - p[block[data.parent[j]], block[data.receiver[i]]]
-        total, product = _times(total, product, 1 - miss)
-    return total + np.log(product)
+def draw_influence(
+    trials: Trials, p: Floats, block: Positions, reach: float, uniform: Floats
+) -> None:
+    """Draw each ``p[x, y]`` in turn, given the blocks, by slice sampling (Neal 2003).
 
-
-@njit(cache=True)
-def _slice(
-    now: float, others: Floats, parents: Positions, failures: float, uniform: Floats
-) -> float:
-    """Draw one p by slice sampling (Neal 2003).
-
-    Choose a height at random under the likelihood at `now`. Try points of a window until one is
-    above it, and after each miss shrink the window towards `now`.
+    Choose a height at random under the likelihood, and a window around the present value. Try
+    points of the window until one is above that height, shrinking the window after each miss.
     """
-    height = _log_likelihood(now, others, parents, failures) + np.log(1 - uniform[0])
-    low, high = _TINY, 1 - _TINY
-    for place in uniform[1:]:
-        new = low + (high - low) * place
-        if _log_likelihood(new, others, parents, failures) >= height:
-            return new
-        low, high = (new, high) if new < now else (low, new)
-    return now
+    touched = np.empty(len(trials.quiet), np.uint32)
+    for x, y in np.ndindex(p.shape):
+        n = _list_trials(trials, block, x, y, touched)
+        now, width = p[x, y], min(reach / np.sqrt(n + 1), 2.0)
+        height = log_likelihood(trials, touched[:n], p, block) + np.log(1 - uniform[x, y, 0])
+        low = now - width * uniform[x, y, 1]
+        low, high = max(low, _TINY), min(low + width, 1 - _TINY)
+        for place in uniform[x, y, 2:]:
+            p[x, y] = low + (high - low) * place
+            if log_likelihood(trials, touched[:n], p, block) >= height:
+                break
+            low, high = (p[x, y], high) if p[x, y] < now else (low, p[x, y])
 
 
 @njit(cache=True)
-def _log_likelihood(p: float, others: Floats, parents: Positions, failures: float) -> float:
-    total, product = failures * np.log1p(-p), 1.0
-    for i in range(len(others)):
-        total, product = _times(total, product, 1 - others[i] * (1 - p) ** parents[i])
-    return total + np.log(product)
-
-
-@njit(cache=True)
-def _times(total: float, product: float, chance: float) -> tuple[float, float]:
-    """Multiply ``exp(total) * product`` by a chance. A log is slow, so it waits for underflow."""
-    product *= chance
-    return (total + np.log(product), 1.0) if product < 1e-200 else (total, product)
+def _list_trials(trials: Trials, block: Positions, x: int, y: int, touched: Positions) -> int:
+    """Fill `touched` with the trials of block `y` that have a parent in block `x`; count them."""
+    n = 0
+    for i in range(len(touched)):
+        if block[trials.receiver[i]] == y:
+            from_x = False
+            for j in range(trials.first_parent[i], trials.first_parent[i + 1]):
+                from_x |= block[trials.parent[j]] == x
+            touched[n], n = i, n + from_x
+    return n

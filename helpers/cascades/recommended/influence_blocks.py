@@ -109,7 +109,16 @@ class InfluenceBlocks(BaseEstimator):
         self.n_jobs = n_jobs
 
     def fit(self, seen: Exposures) -> InfluenceBlocks:
-        """Fit the model to exposures, and return it."""
+        """Fit the model to exposures.
+
+        Parameters
+        ----------
+        seen : Exposures
+
+        Returns
+        -------
+        self
+        """
         self._check(seen)
         rng, self._kind = generator(self.random_state), type(seen)
 
@@ -233,6 +242,16 @@ class InfluenceBlocks(BaseEstimator):
         -------
         lower, upper : pandas.DataFrame
             Shaped like ``influence_``.
+
+        Examples
+        --------
+        >>> from helpers import cascades
+        >>> study = cascades.synthetic.make_benchmark(3000, n_people=24)
+        >>> seen = cascades.exposures_from_messages(study.messages, study.steps)
+        >>> model = cascades.InfluenceBlocks().fit(seen)
+        >>> lower, upper = model.influence_interval(0.9)
+        >>> lower.shape == model.influence_.shape
+        True
         """
         check_is_fitted(self)
         checks.require_between("level", level, 0.01, 0.999)
@@ -258,6 +277,15 @@ class InfluenceBlocks(BaseEstimator):
             By person: ``block``, ``role``, the ``probability`` of the most probable role, and the
             probabilities ``moves_others`` and ``is_moved``. A trait is missing with fewer than ten
             exposures to judge it by. All but ``block`` is missing if there are no roles.
+
+        Examples
+        --------
+        >>> from helpers import cascades
+        >>> study = cascades.synthetic.make_benchmark(3000, n_people=24)
+        >>> seen = cascades.exposures_from_messages(study.messages, study.steps)
+        >>> model = cascades.InfluenceBlocks().fit(seen)
+        >>> model.person_roles().columns.tolist()
+        ['block', 'role', 'probability', 'moves_others', 'is_moved']
         """
         check_is_fitted(self)
         checks.require_between("certainty", certainty, 0, 1)
@@ -270,6 +298,23 @@ class InfluenceBlocks(BaseEstimator):
         """Return the mean log-likelihood per trial, of the fitted or of held-out exposures.
 
         Nothing is refitted. A new person belongs to each block in proportion to its size.
+
+        Parameters
+        ----------
+        seen : Exposures
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> from helpers import cascades
+        >>> study = cascades.synthetic.make_benchmark(3000, n_people=24)
+        >>> seen = cascades.exposures_from_messages(study.messages, study.steps)
+        >>> train, test = seen.split()
+        >>> -1 < cascades.InfluenceBlocks().fit(train).score(test) < 0
+        True
         """
         check_is_fitted(self)
         require_exposures(seen)
