@@ -1,20 +1,43 @@
 """What a choice of targets achieves under the model, and for whom."""
 
 from collections.abc import Sequence
+from functools import partial
+from itertools import product
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 
-from helpers import checks
-from helpers.diffusion import _chooser, _trial
-from helpers.diffusion._school import School, prepare
-from helpers.diffusion.checking import MAX_CELLS, Pupils, mark
-from helpers.diffusion.model import DiffusionModel
+from helpers import InputError, checks
+from helpers.diffusion.data.checking import MAX_CELLS
+from helpers.diffusion.data.cohort import Cohort, prepare
+from helpers.diffusion.data.ids import Pupils, by_class, mark
+from helpers.diffusion.data.networks import pupils_of
+from helpers.diffusion.simulation.model import DiffusionModel
+from helpers.diffusion.simulation.runs import every_day
+from helpers.diffusion.targeting.chooser import (
+    FRESH,
+    MAX_CLASS,
+    STRATEGIES,
+    Chooser,
+    check_strategy,
+    in_each_class,
+    make_settings,
+    with_eligible,
+)
+from helpers.diffusion.targeting.reach import reaches
 from helpers.repeat import Seed
 from helpers.reports import attach_report
 
+#: The paper's three sizes of programme.
 FRACTIONS = (0.1, 0.15, 0.2)
+#: Versions of the true activity on which gains are judged when there is noise.
+_FRESH_DRAWS = 100
+#: In a larger class the slow strategies take minutes, and are compared only when asked for.
+_LARGE_CLASS = 1_000
+_CONDITIONAL = (
+    "Gains are forecasts that hold only if the model does. They are not measured effects."
+)
 _THIRDS = {
     "environment": ("best environment", "middle environment", "worst environment"),
     "activity": ("least active", "middle activity", "most active"),
@@ -38,6 +61,8 @@ def compare_strategies(
 ) -> pd.DataFrame:
     """The gain in mean activity over no programme, for each strategy and fraction.
 
+    Every gain is conditional on the model: see :func:`calibrate`.
+
     Parameters
     ----------
     model, network, pupils, eligible, boost, n_draws, random_state, n_jobs
@@ -56,7 +81,8 @@ def compare_strategies(
     pandas.DataFrame
         ``strategy``, ``fraction``, ``gain_start`` (day 0) and ``gain_end`` (the last day), per
         pupil and in the unit of ``activity``. Further columns, such as ``gain_worst_environment``
-        and ``gain_least_active``, give the last day's gain in each third of the pupils.
+        and ``gain_least_active``, give the last day's gain in each third of the pupils. ``reach``
+        is the share of pupils who are a target, or named one.
 
     Examples
     --------
@@ -69,19 +95,20 @@ def compare_strategies(
     >>> gains.set_index("strategy")["gain_end"].idxmax()
     'greedy'
     """
-    school = prepare(network, pupils)
-    settings = _chooser.make_settings(model, school, boost, noise, n_draws)
-    trial, notes = _trial.plan(school, strategies, fractions, n_random)
-    allowed = _chooser.allowed_pupils(school, eligible) & school.measured
-    classes = _chooser.in_each_class(trial.gains, settings, school, allowed, random_state, n_jobs)
-    gains = np.concatenate(classes, axis=-1)
-    start, end = gains[..., school.measured] * school.unit
-    result = pd.DataFrame(trial.scenarios, columns=["strategy", "fraction"])
-    result["gain_start"], result["gain_end"] = start.mean(axis=1), end.mean(axis=1)
-    for name, members in _thirds(school).items():
+    school = with_eligible(prepare(network, pupils), eligible)
+    settings = make_settings(model, school, boost, noise, n_draws)
+    scenarios, notes = _plan(school, strategies, fractions, n_random)
+
+    def judge(chooser: Chooser) -> np.ndarray:
+        return _judge(chooser, _lists(chooser, scenarios, n_random))
+
+    classes = in_each_class(judge, settings, school, random_state, n_jobs)
+    start, end, reached = np.concatenate(classes, axis=-1)
+    result = pd.DataFrame(scenarios, columns=["strategy", "fraction"])
+    result["gain_start"] = start[:, school.measured].mean(axis=1)
+    for name, members in ({"end": school.measured} | _thirds(school)).items():
         result["gain_" + name.replace(" ", "_")] = end[:, members].mean(axis=1)
-    attach_report(result, notes)
-    return result
+    return attach_report(result.assign(reach=reached.mean(axis=1)), notes)
 
 
 def trace_strategies(
@@ -99,27 +126,47 @@ def trace_strategies(
 ) -> pd.DataFrame:
     """Mean activity on every day, for each strategy and fraction: the paper's Figure 3.
 
-    The arguments are those of :func:`compare_strategies`.
+    Parameters
+    ----------
+    model, network, pupils, strategies, fractions, eligible, boost, n_random, random_state, n_jobs
+        As in :func:`compare_strategies`.
 
     Returns
     -------
     pandas.DataFrame
         ``strategy``, ``fraction``, ``day``, ``activity``, and ``gain`` over no programme.
+
+    Examples
+    --------
+    >>> from helpers import diffusion
+    >>> study = diffusion.synthetic.make_study(2)
+    >>> network = diffusion.build_network(study.nominations, study.pupils)
+    >>> model = diffusion.DiffusionModel(days=30)
+    >>> diffusion.trace_strategies(model, network, study.pupils, ["degree"], [0.2]).shape
+    (31, 5)
     """
-    school = prepare(network, pupils)
-    settings = _chooser.make_settings(model, school, boost)
-    trial, notes = _trial.plan(school, strategies, fractions, n_random)
-    cells = len(school.classrooms) * (len(trial.scenarios) + 1) * (model.days + 1)
+    school = with_eligible(prepare(network, pupils), eligible)
+    settings = make_settings(model, school, boost)
+    scenarios, notes = _plan(school, strategies, fractions, n_random)
+    cells = len(school.classes) * (len(scenarios) + 1) * (model.days + 1)
     checks.require_size("class-days over all scenarios", cells, MAX_CELLS)
-    allowed = _chooser.allowed_pupils(school, eligible) & school.measured
-    classes = _chooser.in_each_class(trial.totals, settings, school, allowed, random_state, n_jobs)
+
+    def totals(chooser: Chooser) -> list[np.ndarray]:
+        """The class's total activity by day: with no programme, and then in each scenario."""
+        room = chooser.room
+        run = partial(every_day, room, threshold=model.threshold, rate=model.rate, days=model.days)
+        return [
+            run(room.activity * (1 + boost * lists)).sum(axis=(1, 2)) / len(lists)
+            for lists in [np.zeros((1, room.size)), *_lists(chooser, scenarios, n_random)]
+        ]
+
+    classes = in_each_class(totals, settings, school, random_state, n_jobs)
     means = np.sum(classes, axis=0) * school.unit / school.measured.sum()
     result = pd.DataFrame(
-        [(*scenario, day) for scenario in trial.scenarios for day in range(model.days + 1)],
+        [(*scenario, day) for scenario in scenarios for day in range(model.days + 1)],
         columns=["strategy", "fraction", "day"],
     ).assign(activity=means[1:].ravel(), gain=(means[1:] - means[0]).ravel())
-    attach_report(result, notes)
-    return result
+    return attach_report(result, notes)
 
 
 def who_gains(
@@ -135,40 +182,144 @@ def who_gains(
     """The last day's gain from one list of targets, by environment and by starting activity.
 
     Pupils are split into thirds on each; equal values stay together, and empty parts are omitted.
-    With ``noise``, as in :func:`compare_strategies`, gains are averaged over fresh versions of
-    the true activity. Without it, a list that was optimised on these data looks too good.
+    Every gain is conditional on the model.
+
+    Parameters
+    ----------
+    model, network, pupils, boost, random_state
+        As in :func:`select_targets`.
+    targets : list of ids, or a table from :func:`select_targets` or :func:`recommend`
+    noise : float
+        As in :func:`compare_strategies`. Without it, a list that was optimised on these data
+        looks too good.
 
     Returns
     -------
     pandas.DataFrame
         For everyone, the targets, their classmates and each third: the number of ``pupils``, the
         share ``targeted``, and the mean ``gain`` in the unit of ``activity``.
+
+    Examples
+    --------
+    >>> from helpers import diffusion
+    >>> study = diffusion.synthetic.make_study(2)
+    >>> network = diffusion.build_network(study.nominations, study.pupils)
+    >>> gains = diffusion.who_gains(diffusion.DiffusionModel(), network, study.pupils, ["P001"])
+    >>> int(gains.loc["targets", "pupils"])
+    1
     """
-    school = prepare(network, pupils)
+    school = prepare(network, pupils).shuffled()
     school.require("activity", "The model")
-    settings = _chooser.make_settings(model, school, boost, noise)
-    targeted = mark(targets, school.pupils.index, "targets")
-    gains = _chooser.in_each_class(
-        _trial.gain_from_all, settings, school, targeted, random_state, None
-    )
-    gain, targeted = np.concatenate(gains)[school.measured], targeted[school.measured]
-    parts = {"everyone": np.ones_like(targeted), "targets": targeted, "classmates": ~targeted}
+    settings = make_settings(model, school, boost, noise)
+    targeted = school.pupils["target"] = mark(targets, school.pupils, "targets")
+
+    def judge(chooser: Chooser) -> np.ndarray:
+        return _judge(chooser, [chooser.room.pupils["target"].to_numpy()[None]])[1, 0]
+
+    gain = np.concatenate(in_each_class(judge, settings, school, random_state))
+    known = school.measured
+    parts = {"everyone": known, "targets": known & targeted, "classmates": known & ~targeted}
     result = pd.DataFrame(
         [
-            (name, members.sum(), targeted[members].mean(), gain[members].mean() * school.unit)
+            (name, members.sum(), targeted[members].mean(), gain[members].mean())
             for name, members in (parts | _thirds(school)).items()
             if members.any()
         ],
         columns=["who", "pupils", "targeted", "gain"],
-    ).set_index("who")
-    attach_report(result, school.notes)
-    return result
+    )
+    return attach_report(result.set_index("who"), [_CONDITIONAL, *school.notes])
 
 
-def _thirds(school: School) -> dict[str, np.ndarray]:
+def list_reach(network: nx.DiGraph, targets: Pupils) -> pd.DataFrame:
+    """How many pupils a list reaches in each class: those who are a target, or named one.
+
+    That is contact, and needs no model.
+
+    Parameters
+    ----------
+    network : networkx.DiGraph
+        From :func:`build_network`.
+    targets : list of ids, or a table from :func:`select_targets` or :func:`recommend`
+
+    Returns
+    -------
+    pandas.DataFrame
+        By class: the numbers of ``pupils``, of those who ``answered`` by naming someone, of
+        ``targets`` and of pupils ``reached``; and ``reach``, the last as a share of the first.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from helpers import diffusion
+    >>> named = pd.DataFrame({"pupil": ["A", "B", "C"], "nominee": ["D", "D", "A"]})
+    >>> diffusion.list_reach(diffusion.build_network(named), ["D"])["reach"].tolist()
+    [0.75]
+    """
+    school = prepare(network, pupils_of(network))
+    chosen = mark(targets, school.pupils, "targets")
+    rows = school.pupils[["group"]].assign(
+        pupils=1,
+        answered=school.named.sum(axis=1) > 0,
+        targets=chosen,
+        reached=chosen @ reaches(school) > 0,
+    )
+    counts = by_class(rows).groupby("group", sort=False).sum()
+    return counts.assign(reach=counts["reached"] / counts["pupils"])
+
+
+def _plan(
+    school: Cohort, strategies: Sequence[str] | None, fractions: Sequence[float], n_random: int
+) -> tuple[list[tuple[str, float]], list[str]]:
+    """Check the scenarios asked for, each a strategy and a fraction, and start the report."""
+    school.require("activity", "The model")
+    checks.require_whole("n_random", n_random, 1, 100_000)
+    largest, notes = max(room.size for room in school.classes), [_CONDITIONAL, *school.notes]
+    checks.require_size("lotteries times pupils in one class", n_random * largest, MAX_CELLS // 10)
+    names = [] if strategies is None else np.atleast_1d(strategies).tolist()
+    for name in STRATEGIES if strategies is None else ():
+        try:
+            check_strategy(school, name, 0)
+            if name in MAX_CLASS and largest > _LARGE_CLASS:
+                raise InputError(f"{name!r} is slow in so large a class. Ask for it by name.")
+            names.append(name)
+        except InputError as reason:
+            notes.append(f"Not compared: {reason}")
+    if not (scenarios := list(product(names, np.atleast_1d(fractions).tolist()))):
+        raise InputError("Give at least one strategy and one fraction.")
+    notes += [note for scenario in scenarios for note in check_strategy(school, *scenario)]
+    return scenarios, list(dict.fromkeys(notes))
+
+
+def _lists(chooser: Chooser, scenarios: list[tuple[str, float]], n_random: int) -> list[np.ndarray]:
+    """For each scenario, its list as one row, or a row for each lottery."""
+    return [
+        chooser.lotteries(chooser.places(fraction, measured_only=True), n_random)
+        if strategy == "random"
+        else chooser.choose(strategy, chooser.places(fraction, measured_only=True))[None]
+        for strategy, fraction in scenarios
+    ]
+
+
+def _judge(chooser: Chooser, scenarios: list[np.ndarray]) -> np.ndarray:
+    """(First day's gain, last day's gain, reached) x scenario x pupil."""
+    room, versions = chooser.room, chooser.drawn(chooser.stream(FRESH), _FRESH_DRAWS).versions
+    untouched, reach, found = chooser.finish(versions), reaches(room), []
+    for lists in scenarios:
+        # Lotteries and versions are paired off in turn; every pair of them would cost far more.
+        runs = np.arange(max(len(versions), len(lists)))
+        version, chosen = runs % len(versions), lists[runs % len(lists)]
+        head_start = versions[version] * chooser.settings.boost * chosen
+        lead = chooser.finish(versions[version] + head_start) - untouched[version]
+        found.append(
+            np.mean([head_start * room.unit, lead * room.unit, chosen @ reach > 0], axis=1)
+        )
+    return np.stack(found, axis=1)
+
+
+def _thirds(school: Cohort) -> dict[str, np.ndarray]:
     parts: dict[str, np.ndarray] = {}
     for column, names in _THIRDS.items():
-        rank = school.pupils[column][school.measured].rank()
+        rank = school.pupils[column].where(school.measured).rank()
         third = ((rank - 0.5) * 3 // rank.count()).to_numpy()
         if rank.nunique() > 1:
             parts |= {name: third == k for k, name in enumerate(names) if (third == k).any()}

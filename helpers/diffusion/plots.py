@@ -1,6 +1,7 @@
 """Figures for chapter 2. Each function takes ``ax=`` and returns the Axes."""
 
 from collections.abc import Hashable
+from itertools import compress
 
 import networkx as nx
 import numpy as np
@@ -11,10 +12,10 @@ from matplotlib.colors import LogNorm
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
 
 from helpers import checks, figures
-from helpers.diffusion.annealing import PublishedCalibration
-from helpers.diffusion.calibration import Calibration
-from helpers.diffusion.checking import Pupils, mark
-from helpers.diffusion.networks import pupils_of
+from helpers.diffusion.data.ids import Pupils, mark
+from helpers.diffusion.data.networks import pupils_of
+from helpers.diffusion.published.annealing import PublishedCalibration
+from helpers.diffusion.recommended.calibration import Calibration
 
 #: The same colour for a strategy in every figure.
 COLOURS = {
@@ -25,6 +26,7 @@ COLOURS = {
     "favourable": figures.ACCENT,
     "bmi": figures.PALETTE[3],
     "nominated": "#332288",
+    "reach": "#882255",
 } | dict.fromkeys(("degree", "betweenness", "closeness"), figures.PALETTE[4])
 MAX_DRAWN = 500
 _EXPLODES = "#DDDDDD"
@@ -56,8 +58,8 @@ def class_network(
     checks.require_choice("group", group, pupils["group"].unique())
     inside = (pupils["group"] == group).to_numpy()
     checks.require_size("pupils in one drawing", inside.sum(), MAX_DRAWN)
-    names = list(pupils["pupil"][inside])
-    ringed = mark(targets, pd.Index(pupils["pupil"]), "targets")[inside]
+    names = list(compress(network, inside))
+    ringed = mark(targets, pupils, "targets")[inside]
     weights = nx.to_numpy_array(network.subgraph(names), names)
     strength = (weights + weights.T) / max(2 * weights.max(), 1e-12)
     places = _layout(strength)
@@ -118,7 +120,7 @@ def strategy_gains(
     numbers.set_yticks(range(len(rows)), [_number(gain) for gain in rows["gain_end"]])
     numbers.tick_params(length=0)
     numbers.spines["right"].set_visible(False)
-    ax.set_xlabel(f"Gain per pupil on the last day, over no programme ({figures.literal(unit)})")
+    ax.set_xlabel(f"Gain per pupil on the last day, if the model holds ({figures.literal(unit)})")
     ax.legend(loc="lower right", bbox_to_anchor=(0.95, 0.02), frameon=True)
     ax.margins(x=0.02)
     ax.grid(axis="y", visible=False)

@@ -8,10 +8,10 @@ import pandas as pd
 
 from helpers import checks
 from helpers.datasets.examples import load_published
-from helpers.diffusion._school import MEAN_ACTIVITY
-from helpers.diffusion.model import DiffusionModel
-from helpers.diffusion.networks import build_network
-from helpers.diffusion.survey import AFFLUENCE_ITEMS, environment_from_affluence
+from helpers.diffusion.data.cohort import MEAN_ACTIVITY
+from helpers.diffusion.data.networks import build_network
+from helpers.diffusion.data.survey import AFFLUENCE_ITEMS, environment_from_affluence
+from helpers.diffusion.simulation.model import DiffusionModel
 from helpers.repeat import Seed, generator
 
 _GENERAL = ("friend", "spends_time", "advice", "respect", "leader", "resemble")
@@ -58,6 +58,7 @@ def make_study(
     noise: float = 0.1,
     trend: float = 0.0,
     homophily: float = 0.0,
+    n_friends: int | None = None,
     random_state: Seed = 0,
 ) -> Study:
     """Simulate a study with the sizes of the paper's Table 3 and the densities of its Table 1.
@@ -75,7 +76,13 @@ def make_study(
         The share by which everyone's activity changes over the year, such as -0.1.
     homophily : float
         How strongly pupils prefer classmates as active as themselves; 1 is strong.
+    n_friends : int, optional
+        Instead of the paper's twelve questions, ask one: "name this many best friends".
     random_state : int, numpy.random.Generator or None
+
+    Returns
+    -------
+    Study
 
     Examples
     --------
@@ -87,11 +94,12 @@ def make_study(
     checks.require_between("noise", noise, 0, 1)
     checks.require_between("trend", trend, -0.5, 1)
     checks.require_between("homophily", homophily, 0)
+    checks.require_whole("n_friends", 1 if n_friends is None else n_friends, 1)
     rng = generator(random_state)
     design = load_published("2_table3").merge(load_published("2_table1"))
     design = design.iloc[np.arange(n_classes) % len(design)]
     truth, affluence = _make_pupils(design, rng)
-    nominations = _make_nominations(truth, design, homophily, rng)
+    nominations = _make_nominations(truth, design, homophily, n_friends, rng)
     later = truth.set_index("pupil")["activity"]
     if influence:
         later = DiffusionModel().simulate(build_network(nominations, truth), truth).iloc[-1].copy()
@@ -125,7 +133,11 @@ def _make_pupils(
 
 
 def _make_nominations(
-    pupils: pd.DataFrame, design: pd.DataFrame, homophily: float, rng: np.random.Generator
+    pupils: pd.DataFrame,
+    design: pd.DataFrame,
+    homophily: float,
+    n_friends: int | None,
+    rng: np.random.Generator,
 ) -> pd.DataFrame:
     """Rank each class's pairs by closeness; the closest are named, and on most questions."""
     boy = (pupils["sex"] == "boy").to_numpy()
@@ -150,6 +162,9 @@ def _make_nominations(
         ticked[general:, : len(_GENERAL)] = False
         ticked[np.arange(friends, general), rng.integers(1, 6, general - friends)] = True
         ticked[np.arange(general, anyone), rng.integers(6, 12, anyone - general)] = True
+        if n_friends:
+            closest = np.flatnonzero((-closeness).reshape(size, -1).argsort().argsort() < n_friends)
+            ticked = np.ones((len(closest), 1), bool)
         pair, question = np.nonzero(ticked)
         found.append([first + pupil[closest[pair]], first + nominee[closest[pair]], question])
         first += size
@@ -166,6 +181,19 @@ def write_study(folder: str | Path) -> None:
 
     The files as collected hold four more classes, in which too few pupils wore a tracker, and one
     pupil without a tracker in every fourth class. :func:`filter_classes` removes them again.
+
+    Parameters
+    ----------
+    folder : str or pathlib.Path
+        Where the six CSV files go.
+
+    Examples
+    --------
+    >>> import os, tempfile
+    >>> from helpers.diffusion.synthetic import write_study
+    >>> write_study(folder := tempfile.mkdtemp())
+    >>> len(os.listdir(folder))
+    6
     """
     rng = np.random.default_rng(2018)
     study = make_study(30, random_state=rng)
@@ -203,7 +231,25 @@ def _daily_steps(
 
 
 def friends_wide(nominations: pd.DataFrame, pupils: pd.DataFrame) -> pd.DataFrame:
-    """The friendship question as schools often keep it: ``friend1``, ``friend2``, and so on."""
+    """The friendship question as schools often keep it: ``friend1``, ``friend2``, and so on.
+
+    Parameters
+    ----------
+    nominations, pupils : pandas.DataFrame
+        Those of a :class:`Study`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row per pupil, with blanks after her last friend.
+
+    Examples
+    --------
+    >>> from helpers.diffusion.synthetic import friends_wide, make_study
+    >>> study = make_study(1, n_friends=2)
+    >>> list(friends_wide(study.nominations, study.pupils))
+    ['pupil', 'group', 'friend1', 'friend2']
+    """
     friends = nominations[nominations["question"] == "friend"]
     slots = friends.assign(slot=friends.groupby("pupil").cumcount() + 1)
     wide = slots.pivot(index="pupil", columns="slot", values="nominee").add_prefix("friend")

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from helpers import InputError, diffusion
-from helpers.diffusion import calibration
+from helpers.diffusion.recommended import calibration
 from tests.diffusion.oracles import literal_run, random_school
 
 
@@ -23,11 +23,11 @@ def simulated(seed, n_classes=13, **settings):
         ({"influence": False, "noise": 0.2, "homophily": 1}, False),
     ],
 )
-def test_the_verdict_follows_the_truth(settings, expected):
+def test_beats_baselines_follows_the_truth(settings, expected):
     for seed in range(3):
         fit = diffusion.calibrate(*simulated(seed, **settings), n_rewirings=0)
         assert fit.beats_baselines is expected
-        assert ("does not support" not in fit.verdict) is expected
+        assert ("became more alike" in fit.verdict and "It forecasts" in fit.verdict) is expected
 
 
 def test_both_calibrations_find_the_true_parameters_without_noise():

@@ -70,7 +70,8 @@ def test_n_jobs_changes_nothing(model, network, study):
         gains = diffusion.compare_strategies(
             model, *inputs, fractions=0.1, noise=0.1, n_jobs=n_jobs
         )
-        return gains, diffusion.calibrate(*inputs, study.followup, n_jobs=n_jobs).errors
+        errors = diffusion.calibrate(*inputs, study.followup, n_jobs=n_jobs).errors
+        return gains, errors, diffusion.recommend(*inputs, n_jobs=n_jobs)
 
     assert all(one.equals(two) for one, two in zip(run(1), run(2), strict=True))
 

@@ -8,9 +8,8 @@ from sklearn.base import clone
 from sklearn.utils import estimator_checks
 
 from helpers import InputError, diffusion, report
-from helpers.diffusion._diffusion_kernels import LANES, LARGE
-from helpers.diffusion._school import prepare
-from helpers.diffusion._simulation import every_day, last_day
+from helpers.diffusion.data.cohort import prepare
+from helpers.diffusion.simulation.runs import last_day
 from tests.diffusion.oracles import literal_run, random_school
 
 
@@ -24,30 +23,17 @@ def test_the_kernel_equals_a_literal_loop(seed):
     np.testing.assert_allclose(ours, literal_run(network, pupils, *settings, targets), rtol=1e-12)
 
 
-def test_scenarios_that_share_lanes_equal_the_literal_loop():
+@pytest.mark.parametrize("days", [1, 28, 61])
+def test_a_batch_of_scenarios_equals_the_literal_loop(days):
     network, pupils = random_school(0, sizes=[8], density=0.6)
     school, rng = prepare(network, pupils), np.random.default_rng(0)
-    (room,), ids = school.classrooms, school.pupils.index
-    # More scenarios than lanes; some freeze at once, and some never do.
-    many = LANES + 50
-    thresholds, rates = rng.choice([0, 0.1, 0.3, 5], many), rng.uniform(0, 0.02, many)
-    targeted = rng.random((many, 8)) < 0.3
-    finals = last_day(room, room.activity * (1 + 0.17 * targeted), thresholds, rates, 40)
+    # Some freeze at once, some later, and some never do.
+    thresholds, rates = rng.choice([0, 0.1, 0.3, 5], 70), rng.uniform(0, 0.02, 70)
+    targeted = rng.random((70, 8)) < 0.3
+    finals = last_day(school, school.activity * (1 + 0.17 * targeted), thresholds, rates, days)
     for final, threshold, rate, own in zip(finals, thresholds, rates, targeted, strict=True):
-        expected = literal_run(network, pupils, threshold, rate, 40, ids[own]).iloc[-1]
-        np.testing.assert_allclose(final * school.unit, expected[ids], rtol=1e-12)
-
-
-@pytest.mark.parametrize("size", [8, LARGE + 1])
-def test_a_batch_equals_its_scenarios_run_one_by_one(size):
-    (room,) = prepare(*random_school(1, sizes=[size], density=4 / size)).classrooms
-    starts = room.activity * np.random.default_rng(0).uniform(0.8, 1.2, (2 * LANES + 3, size))
-    settings = 0.4, 0.01, 60
-    alone = np.array([every_day(room, start[None], *settings) for start in starts])
-    frozen = (alone[:, -1] == alone[:, -2]).all(axis=1)
-    assert size > LARGE or 0 < frozen.mean() < 1
-    np.testing.assert_array_equal(last_day(room, starts, *settings), alone[:, -1])
-    np.testing.assert_allclose(every_day(room, starts, *settings), alone.mean(axis=0), rtol=1e-12)
+        expected = literal_run(network, pupils, threshold, rate, days, set(pupils["pupil"][own]))
+        np.testing.assert_allclose(final * school.unit, expected.iloc[-1], rtol=1e-12)
 
 
 def pair(activity, environment=1.0):

@@ -40,8 +40,8 @@ def test_classes_can_come_from_the_nominations():
     nominations = table("abx", "cdx", "cbx", "ebx").assign(group=list("1221"))
     groups = dict(diffusion.build_network(nominations).nodes(data="group"))
     assert groups == {"a": "1", "b": "1", "e": "1", "c": "2", "d": "2"}
-    with pytest.raises(InputError, match="'a' answered in more than one class"):
-        diffusion.build_network(table("abx", "acx").assign(group=list("12")))
+    with pytest.raises(InputError, match="'a' is in more than one class"):
+        diffusion.build_network(table("abx", "bax", "acx", "cax").assign(group=list("1122")))
 
 
 @pytest.mark.parametrize(

@@ -77,8 +77,10 @@ def test_numbered_scores_are_not_taken_for_nominees(saved):
         f"{k},{k % 30 + 1},{(k + 4) % 30 + 1},{k % 5 + 1},{k % 3 + 1}\n" for k in range(1, 31)
     )
     path = saved("id,friend1,advice1,sport1,sport2\n" + rows)
-    nominations = diffusion.read_nominations(path)
-    assert set(nominations["question"]) == {"friend", "advice"}
+    with pytest.raises(InputError, match=r"nominees: 'friend' \(.*\), 'advice' \([^(]*\)\. Say"):
+        diffusion.read_nominations(path)
+    nominations = diffusion.read_nominations(pd.read_csv(path).drop(columns="advice1"))
+    assert set(nominations["question"]) == {"friend"}
     assert "Columns not used: 'sport1', 'sport2'." in report(nominations)
     assert set(diffusion.read_nominations(path, questions=["Advice"])["question"]) == {"advice"}
 
@@ -127,5 +129,55 @@ def test_pupils_and_follow_up_from_one_untidy_file(saved):
 
 
 def test_a_pupil_listed_twice_is_refused(saved):
-    with pytest.raises(InputError, match="rows 2, 3: more than one row has pupil '7'"):
-        diffusion.read_pupils(saved("pupil,group\n7,a\n7.0,b\n"))
+    with pytest.raises(InputError, match="rows 2, 3: more than one row has pupil '7' and"):
+        diffusion.read_pupils(saved("pupil,group\n7,a\n7.0,a\n"))
+
+
+@pytest.mark.parametrize("header", ['"V1","V2","V3","V4"', '"X1","X2","X3","X4"'])
+def test_a_matrix_as_r_writes_it(saved, header):
+    path = saved(f'"",{header}\n"1",0,1,1,0\n"2",1,0,0,0\n"3",1,1,0,0\n"4",0,0,1,0\n')
+    expected = ["12", "13", "21", "31", "32", "43"]
+    assert pairs(diffusion.read_nominations(path)) == list(map(tuple, expected))
+
+
+def test_numbers_that_start_again_in_each_class(saved):
+    path = saved("group,pupil,friend1,friend2\nA,1,2,3\nA,2,1,\nA,3,1,2\nB,1,3,\nB,2,3,1\nB,3,2,\n")
+    network = diffusion.build_network(diffusion.read_nominations(path))
+    assert (len(network), network.number_of_edges()) == (6, 9)
+    assert list(network.predecessors(("B", "1"))) == [("B", "3")]
+
+
+def test_two_digits_are_a_question_and_a_slot():
+    ids = pd.Series(range(20))
+    wide = pd.DataFrame({f"net{q}{k}": (ids + 3 * q + k) % 20 + 1 for q in (1, 2) for k in (1, 2)})
+    wide = wide.assign(id=ids + 1, id1=ids + 1, kids1=ids % 3, kids2=ids % 2)
+    with pytest.raises(InputError, match=r"'net1' \(net11 to net12\), 'net2' \(net21 to net22\)\."):
+        diffusion.read_nominations(wide)
+    for questions, expected in [(["net"], {"net1": 40, "net2": 40}), ("NET2", {"net2": 40})]:
+        read = diffusion.read_nominations(wide, questions=questions)
+        assert read["question"].value_counts().to_dict() == expected
+    with pytest.raises(InputError, match="questions= must be one of 'net1', 'net2'"):
+        diffusion.read_nominations(wide, questions=["nett"])
+
+
+def test_waves_in_one_file_must_be_picked_and_questions_may_be():
+    rows = pd.DataFrame({"pupil": list("abab"), "nominee": list("baba"), "year": [1, 1, 2, 2]})
+    with pytest.raises(InputError, match=r"column 'year': rows that repeat.*where="):
+        diffusion.read_nominations(rows)
+    assert len(diffusion.read_nominations(rows, where={"year": 2})) == 2
+    read = diffusion.read_nominations(rows, {"question": "year"}, questions=["2"])
+    assert read["question"].tolist() == ["2", "2"]
+
+
+def test_labels_on_one_id_column_do_not_split_a_pupil_in_two(tmp_path):
+    rows = pd.DataFrame({"pupil": [1, 2, 3], "nominee": [2, 3, 1]})
+    labels = {"pupil": {1: "a", 2: "b", 3: "c"}}
+    pyreadstat.write_sav(rows, str(tmp_path / "n.sav"), variable_value_labels=labels)
+    assert len(diffusion.build_network(diffusion.read_nominations(tmp_path / "n.sav"))) == 3
+
+
+def test_further_columns_of_the_class_list_can_be_kept(saved):
+    path = saved("pupil,group,Language,shoe\na,1,Frisian,38\nb,1,Dutch,39\n")
+    assert diffusion.read_pupils(path, keep="Language").iloc[0].tolist() == ["a", "1", "Frisian"]
+    with pytest.raises(InputError, match="'Taal'"):
+        diffusion.read_pupils(path, keep=["Taal"])

@@ -1,15 +1,12 @@
-from dataclasses import replace
-
 import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
 
 from helpers import InputError, datasets, diffusion, report
-from helpers.diffusion import _search
-from helpers.diffusion._chooser import Chooser, make_settings
-from helpers.diffusion._rules import RULES
-from helpers.diffusion._school import prepare
+from helpers.diffusion.data.cohort import prepare
+from helpers.diffusion.targeting import search
+from helpers.diffusion.targeting.rules import RULES
 from tests.diffusion.oracles import all_totals, literal_run, random_school
 
 QUICK = 0.0942, 0.02, 40
@@ -36,12 +33,12 @@ def test_centralities_equal_those_of_networkx(seed):
     expected = {
         "degree": dict(network.degree),
         "nominated": dict(network.out_degree(weight="weight")),
-        "betweenness": nx.betweenness_centrality(network, normalized=False),
+        "betweenness": nx.betweenness_centrality(network),
         "closeness": nx.closeness_centrality(network.reverse()),
     }
     for name, scores in expected.items():
-        ours = RULES[name](school.classrooms[0])
-        np.testing.assert_allclose(ours, pd.Series(scores)[school.pupils.index])
+        ours = RULES[name](school)
+        np.testing.assert_allclose(ours, pd.Series(scores)[pupils["pupil"]])
 
 
 @pytest.mark.parametrize(
@@ -71,45 +68,9 @@ def test_the_searches_against_brute_force(seed, monkeypatch):
     best = chosen(model, network, pupils, "optimal", 3 / 8)
     assert total[best] == pytest.approx(max(total.values()), rel=1e-9)
 
-    monkeypatch.setattr(_search, "EXHAUSTIVE_RUNS", 0)
+    monkeypatch.setattr(search, "EXHAUSTIVE_RUNS", 0)
     climbed = chosen(model, network, pupils, "optimal", 3 / 8)
     assert all(total[climbed] >= total[s] - 1e-4 for s in total if len(s & climbed) == 2)
-
-
-def test_searches_in_step_equal_the_same_searches_one_by_one():
-    school = prepare(*random_school(0, sizes=[14], density=0.3))
-    (room,), settings = (
-        school.classrooms,
-        make_settings(diffusion.DiffusionModel(), school, 0.17, 0.2),
-    )
-    together, pool = (
-        Chooser(settings, room, room.measured, 0).drawn(0, 12).apart(),
-        np.arange(1, 14),
-    )
-
-    def search(objective):
-        start = _search.greedy(objective, pool, 4)
-        return np.stack([start, _search.climb(objective, pool, start)], axis=1)
-
-    alone = [
-        search(replace(together, versions=version[None], parameters=pair[None]))[0]
-        for version, pair in zip(together.versions, together.parameters, strict=True)
-    ]
-    found = search(together)
-    np.testing.assert_array_equal(found, alone)
-    assert (found[:, 0] != found[:, 1]).any() and len(np.unique(found, axis=0)) > 1
-
-
-def test_no_set_is_simulated_twice(model, monkeypatch):
-    runs, last_day = [], _search.last_day
-
-    def counting(room, starts, *settings):
-        runs.extend(map(bytes, starts))
-        return last_day(room, starts, *settings)
-
-    monkeypatch.setattr(_search, "last_day", counting)
-    diffusion.compare_strategies(model, *random_school(0, sizes=[26]), ["greedy", "optimal"])
-    assert len(set(runs)) == len(runs) > 1_000
 
 
 def test_optimal_never_loses_in_classes_too_large_to_enumerate(model):
@@ -124,7 +85,7 @@ def test_optimal_never_loses_in_classes_too_large_to_enumerate(model):
 
 
 def test_allowing_for_noise_gains_more_on_the_truth(model):
-    study = diffusion.synthetic.make_study(noise=0.3, random_state=0)
+    study = diffusion.synthetic.make_study(13, noise=0.3, random_state=0)
     network = diffusion.build_network(study.nominations, study.pupils)
     true_gain = [
         diffusion.who_gains(

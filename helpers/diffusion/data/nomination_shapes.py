@@ -3,18 +3,23 @@
 Results keep the file's row numbers as their index, so that other columns can be joined on.
 """
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from helpers import InputError, checks
-from helpers.tables import Table
+from helpers.tables import Table, split_ids
 
 _YES = {"1", "x", "yes", "true"}
 _NO = {"0", "no", "false"}
 _NOBODY = {"NA", "N/A", "#N/A", "NaN", "nan", "NULL", "-", ".", "0"}
+#: Above this share, rows that repeat a nomination are more than a few slips of the pen.
+_MANY_REPEATS = 0.02
+_MEND_REPEATS = (
+    'If numbers start again in each class, name the class with columns={"group": "..."}. If rows '
+    'are questions, use columns={"question": "..."}; if they are waves, pick one with where=.'
+)
 
 
 def could_head_a_matrix(cells: list[str]) -> bool:
@@ -24,6 +29,21 @@ def could_head_a_matrix(cells: list[str]) -> bool:
 def note_unused(table: Table, names: Sequence[str]) -> None:
     if names:
         table.note(f"Columns not used: {checks.some(names, 6)}.")
+
+
+def identities(table: Table, also: Sequence[str] = ()) -> pd.DataFrame:
+    """Whichever the file has of the columns that say whose row it is."""
+    return pd.DataFrame(
+        {name: table.ids(name) for name in ("pupil", "group", *also) if name in table}
+    )
+
+
+def require_own_rows(table: Table, who: pd.DataFrame) -> None:
+    """Refuse two rows for one pupil: they may be two pupils."""
+    try:
+        checks.require_unique(who, list(who), table.source)
+    except InputError as error:
+        raise InputError(f"{error} Or are they different? {_MEND_REPEATS}") from None
 
 
 def unfold(table: Table, questions: Sequence[str] | None) -> pd.DataFrame:
@@ -43,8 +63,7 @@ def unfold(table: Table, questions: Sequence[str] | None) -> pd.DataFrame:
     index = table.text(labels).index
     if len(index) == len(table.others) and rows.nunique() <= 2:
         table.note("The rows have no ids, and are taken to be in the order of the columns.")
-        ids = pd.Series(table.header_ids(table.others), index)
-        return _matrix(table, ids, table.others)
+        return _matrix(table, pd.Series(table.header_ids(table.others), index), table.others)
     raise table.error(
         None,
         None,
@@ -55,12 +74,15 @@ def unfold(table: Table, questions: Sequence[str] | None) -> pd.DataFrame:
 
 
 def _long(table: Table, questions: Sequence[str] | None) -> pd.DataFrame:
-    pupil = table.ids("pupil")
-    cells = table.ids("nominee", blank_ok=True)
-    if cells.str.contains(";").any():
-        cells = cells.str.split(";").explode().str.strip().replace("", np.nan).astype(cells.dtype)
-    named = _named(pupil, cells)
-    if blank := len(pupil) - named.index.nunique():
+    if questions and "question" in table and not set(questions) <= set(table.others):
+        asked = table.ids("question")
+        for name in questions:
+            checks.require_choice(f"{table.source}: each of questions=", name, asked.unique())
+        table.drop(~asked.isin(questions), "answer other questions")
+        questions = None
+    named = _named(table, ["nominee"])
+    _require_no_merger(table, named)
+    if blank := len(table.ids("pupil")) - named.index.nunique():
         table.note(f"Left out {blank:,} rows that name nobody.")
     if questions is None and "named" not in table and table.others and _lists_all_pairs(named):
         # With no 1/0 column, a rating that holds zeros is tried, so that it is refused by name.
@@ -85,6 +107,19 @@ def _long(table: Table, questions: Sequence[str] | None) -> pd.DataFrame:
     return pd.concat(parts)
 
 
+def _require_no_merger(table: Table, named: pd.DataFrame) -> None:
+    """Refuse many repeats that an unused column, such as the class or the wave, tells apart."""
+    known = table.id_columns(name for name in ("group", "question") if name in table)
+    rows = named.join(known)
+    if (repeats := rows.duplicated().mean()) > _MANY_REPEATS:
+        for name, values in table.id_columns(table.others).items():
+            apart = rows.join(values.rename("apart")).duplicated().mean() < repeats / 2
+            # A column with a new value in most rows, such as a time, tells anything apart.
+            if apart and 2 * values.nunique() <= len(values):
+                problem = "rows that repeat a nomination differ here. "
+                raise table.error(str(name), None, problem + _MEND_REPEATS)
+
+
 def _lists_all_pairs(named: pd.DataFrame) -> bool:
     """Real nominations are often unreturned; in a list of all pairs, next to none is."""
     answered = named[named["nominee"].isin(named["pupil"].unique())]
@@ -93,25 +128,20 @@ def _lists_all_pairs(named: pd.DataFrame) -> bool:
 
 
 def _wide(table: Table, questions: Sequence[str] | None) -> pd.DataFrame:
-    pupil = table.ids("pupil")
-    slots: dict[str, list[str]] = {}
-    for name in table.others:
-        if numbered := re.fullmatch(r"(.+?)[\s_.#-]*\d+", name):
-            slots.setdefault(numbered[1].casefold(), []).append(name)
-    stems = [stem.casefold() for stem in questions or slots]
-    for stem in stems:
-        checks.require_choice(f"{table.source}: each of questions=", stem, slots)
-    columns = table.id_columns(name for stem in dict.fromkeys(stems) for name in slots[stem])
-    parts = {}
-    for stem in stems:
-        cells = pd.concat([columns[name] for name in slots[stem]])
-        part = _named(pupil, cells).assign(question=stem)
-        # Numbered columns may also be scores, such as sport1 to sport5 on a scale of 1 to 5.
-        distinct = part["nominee"].drop_duplicates()
-        are_ids = 2 * distinct.isin(pupil).sum() > len(distinct) > pupil.nunique() / 4
-        repeats = part.set_index("nominee", append=True).index.duplicated().sum()
-        if questions or (are_ids and repeats <= max(1, len(part) / 10)):
-            parts[stem] = part
+    who, sets = identities(table, ["question"]), _numbered_sets(table.others)
+    require_own_rows(table, who)
+    stems = [] if questions else list(sets)
+    for asked in questions or ():
+        # "net" stands for all of "net1", "net2", ...
+        found = [
+            stem for stem in sets if asked.casefold() in (stem, stem[:-1] * stem[-1].isdigit())
+        ]
+        checks.require_choice(
+            f"{table.source}: each of questions=", asked, [asked] if found else sets
+        )
+        stems += found
+    parts = {stem: _named(table, sets[stem]) for stem in stems}
+    parts = {stem: part for stem, part in parts.items() if questions or _holds_ids(part, who)}
     if not parts:
         raise table.error(
             None,
@@ -120,23 +150,57 @@ def _wide(table: Table, questions: Sequence[str] | None) -> pd.DataFrame:
             'column with columns={"nominee": "..."}, or numbered columns such as friend1 and '
             'friend2 with questions=["friend"].',
         )
-    used = [name for stem in parts for name in slots[stem]]
+    if len(parts) > 1 and not questions:
+        listed = ", ".join(f"{stem!r} ({sets[stem][0]} to {sets[stem][-1]})" for stem in parts)
+        raise table.error(
+            None,
+            None,
+            f"several sets of columns could hold nominees: {listed}. Say which of them name "
+            f"those whom a pupil likes or follows, as in questions={list(parts)[:2]!r}.",
+        )
+    used = [name for stem in parts for name in sets[stem]]
     table.note(f"Nominees come from {checks.some(used, 6)}.")
     note_unused(table, [name for name in table.others if name not in used])
-    named = pd.concat(parts.values())
+    named = pd.concat(part.assign(question=stem) for stem, part in parts.items())
     return named.drop(columns="question") if "question" in table and len(parts) == 1 else named
 
 
-def _named(pupil: pd.Series, cells: pd.Series) -> pd.DataFrame:
+def _numbered_sets(names: list[str]) -> dict[str, list[str]]:
+    """Columns by the name before their number. 11, 12, 21, 22 are two sets of two."""
+    parts = pd.Series(names, names, str).str.extract(r"^(.+?)([\s_.#-]*)(\d+)$").dropna()
+    stem, joint, number = parts[0].str.casefold(), parts[1], parts[2]
+    two_digits = number.str.fullmatch("[1-9][1-9]").groupby(stem).transform("all")
+    several = number.str[0].groupby(stem).transform("nunique") > 1
+    stem = stem.mask(two_digits & several, stem + joint + number.str[0])
+    return {str(name): list(own.index) for name, own in stem.groupby(stem, sort=False)}
+
+
+def _holds_ids(named: pd.DataFrame, who: pd.DataFrame) -> bool:
+    """Numbered columns may also be scores, such as sport1 to sport5 on a scale of 1 to 5."""
+    distinct, ids = named["nominee"].drop_duplicates(), who["pupil"]
+    repeats = named.set_index("nominee", append=True).index.duplicated().sum()
+    own = (named["pupil"] == named["nominee"]).sum()
+    widespread = 2 * distinct.isin(ids).sum() > len(distinct) > ids.nunique() / 4
+    return bool(widespread and repeats <= max(1, len(named) / 10) and 2 * own < len(named))
+
+
+def _named(table: Table, names: list[str]) -> pd.DataFrame:
     """Pair cells with their rows' pupils. 'NA' or '0' is nobody, unless a pupil is called that."""
-    nobody = [word for word in _NOBODY if not (pupil == word).any()]
-    cells = cells[cells.notna() & ~cells.isin(nobody)]
-    return pd.DataFrame({"pupil": pupil.loc[cells.index].array, "nominee": cells})
+    ids = table.id_columns(["pupil", *names])  # together, so that they share any value labels
+    table.refuse("pupil", ids["pupil"].isna(), "is blank. Fill it in, or delete the row.")
+    known = ids["pupil"].unique()
+    cells = split_ids(pd.concat([ids[name] for name in names]).dropna(), known)
+    cells = cells[~cells.isin(_NOBODY.difference(known))]
+    return pd.DataFrame({"pupil": ids["pupil"].loc[cells.index].array, "nominee": cells})
 
 
 def _column_ids(table: Table, names: list[str], rows: pd.Series) -> list[str]:
-    """The header as ids, spelt as in the rows: Stata, for one, puts headers in lower case."""
-    spelt = {row.casefold(): row for row in rows} | {row: row for row in rows}
+    """The header as ids, spelt as in the rows."""
+    if names == [f"V{k + 1}" for k in range(len(rows))]:  # R's matrix without column names
+        return list(rows)
+    # Stata puts headers in lower case, and R puts an X before a number.
+    spelt = {f"{prefix}{row}".casefold(): row for prefix in ("X", "") for row in rows}
+    spelt |= {row: row for row in rows}
     return [spelt.get(name, spelt.get(name.casefold(), name)) for name in table.header_ids(names)]
 
 

@@ -1,25 +1,26 @@
 """The recommended calibration: fit the model, and ask whether the data support it at all."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 
 import networkx as nx
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from helpers import checks
-from helpers.diffusion._school import MEAN_ACTIVITY, Classroom
-from helpers.diffusion._scoring import TwoWaves, grid_of, two_waves
-from helpers.diffusion._search import TIE, first_best
-from helpers.diffusion.model import DiffusionModel
+from helpers.diffusion.data.cohort import MEAN_ACTIVITY, Cohort
+from helpers.diffusion.data.waves import TooLittleData, two_waves
+from helpers.diffusion.recommended.influence import MIN_CLASSES, centred, weigh_friendships
+from helpers.diffusion.simulation.model import DiffusionModel, check_settings
+from helpers.diffusion.simulation.runs import grid_of, misses
+from helpers.diffusion.targeting.search import TIE, first_best
 from helpers.repeat import Seed, repeat
 
 #: Both parameters matter by their order of magnitude, so the steps are equal ratios.
 GRID = grid_of(np.geomspace(0.01, 0.8, 24).round(4), np.geomspace(0.0002, 0.04, 16).round(5))
 #: Standard errors by which classmates must have converged: a one-sided test at 1%.
 CONVERGED = 2.33
-#: With fewer classes than this, pupils are held out instead of classes.
-MIN_CLASSES = 5
+#: More folds than this would only cost time.
 _MAX_FOLDS = 200
 
 
@@ -35,7 +36,9 @@ class Calibration:
     convergence: float
     #: Whether the model forecasts better than no change and shrinkage, and classmates converged.
     beats_baselines: bool
-    #: That finding in words, with what it does not show.
+    #: Whether, beyond that, :func:`peer_effect` finds that pupils follow those whom they name.
+    supported: bool
+    #: Those findings in words, with what they do not show.
     verdict: str
     #: ``threshold``, ``rate`` and ``error`` (on all the data) of each pair that does not explode.
     grid: pd.DataFrame
@@ -65,9 +68,9 @@ def calibrate(
     ``errors`` also holds a harder rival, shrinkage with a fitted change common to all, which is
     not part of the test: with noisy data it often wins even where the model is true.
 
-    Two waves cannot show that *these* nominations carried the influence, and the test misses
-    influence that leaves the spread within classes unchanged. Measure both waves in the same
-    way: a more precise follow-up looks like convergence.
+    That shows that classmates converged, and no more: a spread that narrows for another reason,
+    or a more precise follow-up, passes too. ``supported`` also asks for evidence about the
+    friendships themselves, from :func:`peer_effect`.
 
     Parameters
     ----------
@@ -97,78 +100,66 @@ def calibrate(
     False
     """
     checks.require_whole("n_rewirings", n_rewirings, 0, 1_000)
-    waves = two_waves(network, pupils, followup, days)
-    unit, scored = waves.school.unit, np.isfinite(waves.followup)
-    group = pd.factorize(waves.school.pupils["group"])[0]
-    fold = _folds(group, scored)
+    check_settings(DiffusionModel(days=days))
+    school = two_waves(network, pupils, followup)
+    scored = np.isfinite(school.followup)
+    before, after = school.activity[scored], school.followup[scored]
+    group = pd.factorize(school.pupils["group"][scored])[0]
+    # A fold is a class or, where classes are few, a pupil.
+    fold = (group if group.max() + 1 >= MIN_CLASSES else np.arange(len(group))) % _MAX_FOLDS
+
+    def fold_errors(rewire: bool, rng: np.random.Generator) -> np.ndarray:
+        """Sums of squared errors, fold x grid cell; infinite for a cell that explodes anywhere."""
+        rooms = (_rewired(room, rng) if rewire else room for room in school.classes)
+        squares, explodes = zip(*(misses(room, GRID, days) for room in rooms), strict=True)
+        sums = pd.DataFrame(np.hstack(squares).T[scored]).groupby(fold).sum()
+        return np.where(np.any(explodes, axis=0), np.inf, sums)
+
+    networks = [False] + [True] * n_rewirings
     real, *rewired = repeat(
-        partial(_fold_errors, waves, fold),
-        [False] + [True] * n_rewirings,
-        random_state=random_state,
-        n_jobs=n_jobs,
-        label="Networks",
+        fold_errors, networks, random_state=random_state, n_jobs=n_jobs, label="Networks"
     )
-    before = waves.school.pupils["activity"].to_numpy()[scored] / unit
-    after, group = waves.followup[scored], pd.factorize(group[scored])[0]
     sums = {
         "diffusion model": _held_out(real),
         "no change": ((after - before) ** 2).sum(),
-        "shrinkage to the class mean": _shrinkage_error(before, after, group, fold[scored], False),
+        "shrinkage to the class mean": _shrinkage_error(before, after, group, fold, False),
     }
     forecasts_best = sums["diffusion model"] < min(list(sums.values())[1:]) - TIE
-    sums["shrinkage and a common change"] = _shrinkage_error(
-        before, after, group, fold[scored], True
-    )
+    sums["shrinkage and a common change"] = _shrinkage_error(before, after, group, fold, True)
     if rewired:
         sums["model on rewired networks"] = np.mean([_held_out(errors) for errors in rewired])
-    errors = (pd.Series(sums, name="error") / len(after)) ** 0.5 * unit
+    errors = (pd.Series(sums, name="error") / len(after)) ** 0.5 * school.unit
     convergence = _convergence(before, after, group)
     grid = pd.DataFrame(GRID, columns=["threshold", "rate"])
-    grid["error"] = (real.sum(axis=0) / len(after)) ** 0.5 * unit
+    grid["error"] = (real.sum(axis=0) / len(after)) ** 0.5 * school.unit
     bounded = np.isfinite(real[0])
     grid, real = grid[bounded].reset_index(drop=True), real[:, bounded]
-    best = int(first_best(-real.sum(axis=0)))
+    best = first_best(-real.sum(axis=0))
+    beats_baselines = bool(forecasts_best and convergence > CONVERGED)
+    try:
+        _, influence, finding = weigh_friendships(school)
+    except TooLittleData as reason:
+        influence, finding = False, str(reason)
     return Calibration(
         model=DiffusionModel(float(grid["threshold"][best]), float(grid["rate"][best]), days),
         errors=errors.rename_axis("forecast"),
         convergence=convergence,
-        beats_baselines=bool(forecasts_best and convergence > CONVERGED),
-        verdict=_verdict(forecasts_best, convergence > CONVERGED),
+        beats_baselines=beats_baselines,
+        supported=beats_baselines and influence,
+        verdict=_verdict(forecasts_best, convergence > CONVERGED, influence, finding),
         grid=grid,
         plausible=grid[_as_good(real, best)].reset_index(drop=True),
-        noise=float(errors["diffusion model"] / unit / MEAN_ACTIVITY),
-        report_=waves.notes,
+        noise=float(errors["diffusion model"] / school.unit / MEAN_ACTIVITY),
+        report_=school.notes,
     )
 
 
-def _folds(group: np.ndarray, scored: np.ndarray) -> np.ndarray:
-    """Each scored pupil's fold: her class, or one of her own if classes are few."""
-    classes = pd.factorize(group[scored])[0]
-    fold = np.zeros(len(group), int)
-    enough = classes.max() + 1 >= MIN_CLASSES
-    fold[scored] = (classes if enough else np.arange(len(classes))) % _MAX_FOLDS
-    return fold
-
-
-def _fold_errors(
-    waves: TwoWaves, fold: np.ndarray, rewire: bool, rng: np.random.Generator
-) -> np.ndarray:
-    """Sums of squared errors, fold x grid cell; infinite for a cell that explodes anywhere."""
-    sums, explodes = np.zeros((fold.max() + 1, len(GRID))), np.zeros(len(GRID), bool)
-    for room in waves.school.classrooms:
-        errors, exploded = waves.misses(_rewired(room, rng) if rewire else room, GRID)
-        for own in np.unique(fold[room.rows]):
-            sums[own] += errors[:, fold[room.rows] == own].sum(axis=1)
-        explodes |= exploded
-    sums[:, explodes] = np.inf
-    return sums
-
-
-def _rewired(room: Classroom, rng: np.random.Generator) -> Classroom:
+def _rewired(room: Cohort, rng: np.random.Generator) -> Cohort:
     """Each pupil keeps her number of nominations and their weights, but names others."""
-    named = np.bincount(room.pupil, minlength=room.size)
-    others = np.concatenate([rng.choice(room.size - 1, count, replace=False) for count in named])
-    return replace(room, nominee=others + (others >= room.pupil))
+    pupil, counts = room.named.nonzero()[0], np.diff(room.named.indptr)
+    others = np.concatenate([rng.choice(room.size - 1, count, replace=False) for count in counts])
+    arcs = pupil, others + (others >= pupil)
+    return replace(room, named=csr_array((room.named.data, arcs), room.named.shape))
 
 
 def _held_out(sums: np.ndarray) -> float:
@@ -187,15 +178,11 @@ def _as_good(sums: np.ndarray, best: int) -> np.ndarray:
     return excess.mean(axis=0) <= 2 * spread / len(sums) ** 0.5 + TIE
 
 
-def _class_mean(values: np.ndarray, group: np.ndarray) -> np.ndarray:
-    return (np.bincount(group, values) / np.bincount(group))[group]
-
-
 def _shrinkage_error(
     before: np.ndarray, after: np.ndarray, group: np.ndarray, fold: np.ndarray, drift: bool
 ) -> float:
     """Held-out error of: class mean + a share of one's distance from it [+ a common change]."""
-    centre = _class_mean(before, group)
+    centre = before - centred(before, group)
     design, change = np.c_[np.full(len(before), drift), before - centre], after - centre
     error = 0.0
     for own in np.unique(fold):
@@ -209,24 +196,23 @@ def _convergence(before: np.ndarray, after: np.ndarray, group: np.ndarray) -> fl
     """The fall in squared distance from the class mean, in standard errors."""
     # A general decline narrows the spread too, and must not pass for convergence.
     decline = min(1.0, after.mean() / before.mean())
-    fall = (before - _class_mean(before, group)) ** 2
-    fall -= ((after - _class_mean(after, group)) / decline) ** 2
+    fall = centred(before, group) ** 2 - (centred(after, group) / decline) ** 2
     standard_error = fall.std(ddof=1) / len(fall) ** 0.5
     return float(fall.mean() / standard_error) if standard_error > TIE else 0.0
 
 
-def _verdict(forecasts_best: bool, converged: bool) -> str:
-    if forecasts_best and converged:
-        return (
-            "The follow-up supports the model: it forecasts held-out pupils better than no change "
-            "or shrinkage to the class mean, and classmates became more alike. Two waves cannot "
-            "show that these nominations were the cause."
-        )
-    faults = (
-        [] if forecasts_best else ["a forecast that ignores the network does as well or better"]
-    )
-    faults += [] if converged else ["classmates did not clearly become more alike"]
-    return (
-        f"The follow-up does not support the model: {', and '.join(faults)}. "
-        "That does not rule influence out."
+def _verdict(forecasts_best: bool, converged: bool, influence: bool, finding: str) -> str:
+    return " ".join(
+        [
+            "The follow-up supports the model, which passes three tests."
+            if forecasts_best and converged and influence
+            else "The follow-up does not support the model, which must pass three tests.",
+            "It forecasts held-out pupils better than no change or shrinkage to the class mean."
+            if forecasts_best
+            else "A forecast that ignores the network does as well or better.",
+            "Classmates' measured activity became more alike."
+            if converged
+            else "Classmates did not clearly become more alike.",
+            finding,
+        ]
     )

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from helpers import InputError, checks
-from helpers.diffusion.checking import check_pupils, refuse
+from helpers.diffusion.data.checking import check_pupils, refuse
 from helpers.reports import attach_report, counted
 
 #: The Family Affluence Scale's questions, and the highest answer to each.
@@ -69,6 +69,15 @@ def activity_from_steps(
     -------
     pandas.Series
         Activity by pupil; missing for a pupil with no wave that counts.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from helpers import diffusion
+    >>> days = pd.date_range("2024-03-04", periods=3)
+    >>> steps = pd.DataFrame({"pupil": "A", "date": days, "steps": [7000, 0, 9000]})
+    >>> diffusion.activity_from_steps(steps).to_dict()
+    {'A': 8000.0}
     """
     who = "pupil" if "pupil" in getattr(steps, "columns", ()) else "person"
     checks.require_columns(steps, [who, "date", "steps"], "steps")
@@ -130,6 +139,16 @@ def filter_classes(
     -------
     pandas.DataFrame
         The rows kept. ``helpers.report`` counts the others.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from helpers import diffusion
+    >>> pupils = pd.DataFrame(
+    ...     {"pupil": list("ABCD"), "group": [1, 1, 2, 2], "activity": [7, 9, 8, None]}
+    ... )
+    >>> diffusion.filter_classes(pupils)["pupil"].tolist()
+    ['A', 'B']
     """
     checks.require_between("participation", participation, 0, 1)
     checks.require_columns(pupils, ["activity"], "pupils")
@@ -139,8 +158,7 @@ def filter_classes(
     if enrolled is not None:
         stated = checks.numbers(pd.Series(enrolled, name="enrolled"), "enrolled", codes=False)
         stated = stated.reindex(size.index)
-        wrong = list(size.index[~(stated >= size)])
-        if wrong:
+        if wrong := list(size.index[~(stated >= size)]):
             raise InputError(
                 f"enrolled is missing, or below the pupils listed, for class {checks.some(wrong)}."
             )

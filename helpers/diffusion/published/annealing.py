@@ -6,11 +6,14 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from helpers.diffusion._scoring import TwoWaves, grid_of, two_waves
-from helpers.diffusion._search import TIE, first_best
-from helpers.diffusion.model import DiffusionModel
+from helpers.diffusion.data.cohort import Cohort
+from helpers.diffusion.data.waves import two_waves
+from helpers.diffusion.simulation.model import DiffusionModel, check_settings
+from helpers.diffusion.simulation.runs import grid_of, misses
+from helpers.diffusion.targeting.search import TIE, first_best
 from helpers.repeat import Seed, generator
 
+# The grid, the start, the limits and the schedule are the paper's.
 _GRID = grid_of(np.arange(20) / 20, np.arange(20) / 20)
 _START = (0.2, 0.05)
 _LOWEST, _HIGHEST = (1e-4, 1e-4), (1.0, 0.4)
@@ -52,22 +55,37 @@ def calibrate_as_published(
     """Fit the threshold and the rate as the paper does.
 
     The error falls even when pupils have no influence on each other, so it is no evidence for
-    the model: use :func:`calibrate` for that. The arguments are the same.
+    the model: use :func:`calibrate` for that.
+
+    Parameters
+    ----------
+    network, pupils, followup, days, random_state
+        As in :func:`calibrate`.
 
     Returns
     -------
     PublishedCalibration
+
+    Examples
+    --------
+    >>> from helpers import diffusion
+    >>> study = diffusion.synthetic.make_study(4, influence=False, noise=0.3)
+    >>> network = diffusion.build_network(study.nominations, study.pupils)
+    >>> fit = diffusion.calibrate_as_published(network, study.pupils, study.followup)
+    >>> fit.error < fit.error_without_change  # although nobody influenced anybody
+    True
     """
-    waves = two_waves(network, pupils, followup, days)
+    check_settings(DiffusionModel(days=days))
+    school = two_waves(network, pupils, followup)
     rng = generator(random_state)
     state = np.array(_START)
-    (error,), explodes = _errors(waves, state[None])
+    (error,), explodes = _errors(school, state[None], days)
     tried = [np.array([[*state, error, explodes[0], 1.0]])]
     temperature = 1.0
     while temperature >= _COLDEST:
         steps = np.exp(rng.normal(0, _STEP, (_NEIGHBOURS, 2)))
         neighbours = np.clip(state * steps, _LOWEST, _HIGHEST).round(6)
-        errors, explodes = _errors(waves, neighbours)
+        errors, explodes = _errors(school, neighbours, days)
         # Metropolis: a rise in error is accepted with probability exp(-rise / temperature).
         allowances = rng.exponential(temperature, _NEIGHBOURS)
         for neighbour, its_error, allowance in zip(neighbours, errors, allowances, strict=True):
@@ -77,23 +95,18 @@ def calibrate_as_published(
         temperature *= _COOLING
     names = ["threshold", "rate", "error", "explodes"]
     path = pd.DataFrame(np.vstack(tried), columns=[*names, "temperature"])
-    grid = pd.DataFrame(np.c_[_GRID, *_errors(waves, _GRID)], columns=names)
+    grid = pd.DataFrame(np.c_[_GRID, *_errors(school, _GRID, days)], columns=names)
     best = path.iloc[first_best(-path["error"].to_numpy())]
-    baseline = waves.school.pupils["activity"].to_numpy() / waves.school.unit
     return PublishedCalibration(
         model=DiffusionModel(float(best["threshold"]), float(best["rate"]), days),
         error=float(best["error"]),
-        error_without_change=float(np.nansum((waves.followup - baseline) ** 2)),
+        error_without_change=float(np.nansum((school.followup - school.activity) ** 2)),
         grid=grid.astype({"explodes": bool}),
         path=path.astype({"explodes": bool}),
-        report_=waves.notes,
+        report_=school.notes,
     )
 
 
-def _errors(waves: TwoWaves, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    total, explodes = np.zeros(len(pairs)), np.zeros(len(pairs), bool)
-    for room in waves.school.classrooms:
-        errors, exploded = waves.misses(room, pairs)
-        total += errors.sum(axis=1)
-        explodes |= exploded
-    return total, explodes
+def _errors(school: Cohort, pairs: np.ndarray, days: int) -> tuple[np.ndarray, np.ndarray]:
+    squares, explodes = misses(school, pairs, days)
+    return squares.sum(axis=1), explodes

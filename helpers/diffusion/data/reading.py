@@ -1,40 +1,47 @@
 """Readers for a school study's files.
 
-Each takes CSV, TSV, Excel, SPSS, Stata or Parquet, and the options of
+Each takes a DataFrame or a file (CSV, TSV, Excel, SPSS, Stata, R or Parquet), and the options of
 :class:`helpers.tables.ReadOptions`. ``helpers.report`` says what was read and left out.
 """
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Unpack
 
+import numpy as np
 import pandas as pd
 
-from helpers import checks
-from helpers.diffusion import _nomination_shapes as shapes
-from helpers.diffusion.survey import AFFLUENCE_ITEMS
-from helpers.tables import ReadOptions, Table, open_table
+from helpers.diffusion.data import nomination_shapes as shapes
+from helpers.diffusion.data.ids import keys, require_distinct
+from helpers.diffusion.data.survey import AFFLUENCE_ITEMS
+from helpers.tables import ReadOptions, Source, Table, open_table
 
 _PUPIL = ["id", "pupil id", "student", "student id", "child", "child id", "person"]
 _GROUP = ["class", "classroom", "class id"]
 
 
 def read_pupils(
-    path: str | Path, columns: Mapping[str, str] | None = None, **options: Unpack[ReadOptions]
+    path: Source,
+    columns: Mapping[str, str] | None = None,
+    *,
+    keep: Sequence[str] = (),
+    **options: Unpack[ReadOptions],
 ) -> pd.DataFrame:
     """Read the class list, one row per pupil.
 
     Parameters
     ----------
-    path : str or pathlib.Path
+    path : str, pathlib.Path or pandas.DataFrame
     columns : dict, optional
         Our names to yours, such as ``{"group": "Klas", "activity": "Steps"}``.
+    keep : list of str
+        Further columns to keep under your own names, such as one to balance a list by.
 
     Returns
     -------
     pandas.DataFrame
         ``pupil`` and ``group``, and whichever the file has of ``sex``, ``activity``,
         ``environment``, ``bmi``, and the four questions of :func:`environment_from_affluence`.
+        Numbers may start again in each class.
 
     Examples
     --------
@@ -52,38 +59,53 @@ def read_pupils(
         aliases={"pupil": _PUPIL, "group": _GROUP, "activity": ["steps"]},
         **options,
     )
-    pupils = pd.DataFrame({"pupil": _each_once(table), "group": table.ids("group")})
-    _require_one_spelling(table, pupils["group"])
+    pupils = _each_once(table)
     if "sex" in table:
         pupils["sex"] = table.text("sex")
     for name in measures:
         if name in table:
             pupils[name] = _amounts(table, name)
-    shapes.note_unused(table, table.others)
+    further = [name for name in np.atleast_1d(keep).tolist() if name not in pupils]
+    pupils = pupils.join(table.value_columns(further)) if further else pupils
+    shapes.note_unused(table, [name for name in table.others if name not in further])
     return table.finish(pupils.reset_index(drop=True))
 
 
 def read_followup(
-    path: str | Path, columns: Mapping[str, str] | None = None, **options: Unpack[ReadOptions]
+    path: Source, columns: Mapping[str, str] | None = None, **options: Unpack[ReadOptions]
 ) -> pd.Series:
     """Read activity at a later date, from the columns ``pupil`` and ``activity``.
 
-    If it is a column of the class list, give that file and ``columns={"activity": "its name"}``.
+    Parameters
+    ----------
+    path : str, pathlib.Path or pandas.DataFrame
+        Where numbers start again in each class, it also needs ``group``.
+    columns : dict, optional
+        Our names to yours. If the follow-up is a column of the class list, give that file and
+        ``{"activity": "its name"}``.
 
     Returns
     -------
     pandas.Series
-        Activity by pupil, for :func:`calibrate` and :func:`recommend`.
+        Activity by pupil, or by class and pupil, for :func:`peer_effect`, :func:`calibrate` and
+        :func:`recommend`.
+
+    Examples
+    --------
+    >>> from helpers import datasets, diffusion
+    >>> len(diffusion.read_followup(datasets.example_path("2_interventions/followup.csv")))
+    451
     """
-    aliases = {"pupil": _PUPIL, "activity": ["steps", "followup"]}
+    aliases = {"pupil": _PUPIL, "group": _GROUP, "activity": ["steps", "followup"]}
     table = open_table(path, [["pupil", "activity"]], columns, aliases=aliases, **options)
-    ids = pd.Index(_each_once(table), name="pupil")
+    ids = table.ids("pupil")
+    who = ids.to_frame() if ids.is_unique else _each_once(table)
     shapes.note_unused(table, table.others)
-    return table.finish(_amounts(table, "activity").set_axis(ids))
+    return table.finish(_amounts(table, "activity").set_axis(keys(who)))
 
 
 def read_nominations(
-    path: str | Path,
+    path: Source,
     columns: Mapping[str, str] | None = None,
     *,
     questions: Sequence[str] | None = None,
@@ -98,18 +120,23 @@ def read_nominations(
         The same, with a column ``named`` of 1 and 0.
     Wide
         ``pupil``, then numbered columns such as ``friend1``, ``friend2``, ``advice1``, with blanks.
+        ``net11`` to ``net15`` and ``net21`` to ``net25`` are two sets, ``net1`` and ``net2``.
     Matrix
         Ids across the top and cells of 1 and 0; each row names the columns. Without ids in the
-        first column, the rows are taken to be in the order of the columns.
+        first column, the rows are taken to be in the order of the columns. R's ``V1``, ``V2``,
+        ... stand for the rows in order.
+
+    Where numbers start again in each class, the file needs a column ``group``.
 
     Parameters
     ----------
-    path : str or pathlib.Path
+    path : str, pathlib.Path or pandas.DataFrame
     columns : dict, optional
         Our names to yours, such as ``{"pupil": "Ego", "nominee": "Alter"}``.
     questions : list of str, optional
-        In a wide file, the names before the numbers, such as ``["friend", "advice"]``. In a table
-        of all pairs, the 1/0 columns, one per question.
+        In a wide file, the sets of columns, such as ``["friend", "advice"]``; needed if several
+        could hold nominees. In a table of all pairs, the 1/0 columns, one per question. In a
+        file with a column ``question``, the values to keep.
 
     Returns
     -------
@@ -141,19 +168,22 @@ def read_nominations(
     for name in ("question", "group"):
         if name in table and name not in named:
             named[name] = table.ids(name, blank_ok=True).reindex(named.index)
-            if named[name].isna().any():
-                raise table.error(name, named[name].isna().idxmax(), "is blank. Fill it in.")
+            table.refuse(name, named[name].isna(), "is blank. Fill it in.")
             _require_one_spelling(table, named[name])
     if named.empty:
         raise table.error(None, None, "it holds no nominations.")
-    table.note(f"Found {len(named):,} nominations by {named['pupil'].nunique():,} pupils.")
+    n_pupils = len(named.filter(["pupil", "group"]).drop_duplicates())
+    table.note(f"Found {len(named):,} nominations by {n_pupils:,} pupils.")
     return table.finish(named.sort_index(kind="stable").reset_index(drop=True))
 
 
-def _each_once(table: Table) -> pd.Series:
-    ids = table.ids("pupil")
-    checks.require_unique(ids.to_frame(), "pupil", table.source)
-    return ids
+def _each_once(table: Table) -> pd.DataFrame:
+    who = shapes.identities(table)
+    if "group" in who:
+        _require_one_spelling(table, who["group"])
+    shapes.require_own_rows(table, who)
+    require_distinct(who, table.source)
+    return who
 
 
 def _require_one_spelling(table: Table, labels: pd.Series) -> None:
@@ -171,9 +201,11 @@ def _require_one_spelling(table: Table, labels: pd.Series) -> None:
 
 def _amounts(table: Table, name: str) -> pd.Series:
     values = table.numbers(name)
-    if (values < 0).any():
-        row = (values < 0).idxmax()
-        raise table.error(name, row, f"{values[row]:g} is negative. If a code, pass missing=.")
+    table.refuse(
+        name,
+        values < 0,
+        f"{values[values < 0].head(1).sum():g} is negative. If a code, pass missing=.",
+    )
     if values.isna().any():
         table.note(f"{name}: missing for {values.isna().sum():,} pupils.")
     return values

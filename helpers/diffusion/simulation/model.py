@@ -1,14 +1,14 @@
 """The paper's threshold model of how physical activity spreads between classmates."""
 
 import networkx as nx
-import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
 from helpers import InputError, checks
-from helpers.diffusion._school import prepare
-from helpers.diffusion._simulation import CEILING, every_day
-from helpers.diffusion.checking import MAX_CELLS, MAX_DAYS, Pupils, mark
+from helpers.diffusion.data.checking import MAX_DAYS
+from helpers.diffusion.data.cohort import prepare
+from helpers.diffusion.data.ids import Pupils, keys, mark
+from helpers.diffusion.simulation.runs import CEILING, every_day
 from helpers.reports import attach_report, counted
 
 
@@ -68,25 +68,26 @@ class DiffusionModel(BaseEstimator):
         pandas.DataFrame
             Days 0 to ``days`` by pupil, in the unit of ``activity``. Pupils whose activity is
             missing are left out, and counted in ``helpers.report``.
+
+        Examples
+        --------
+        >>> from helpers import diffusion
+        >>> study = diffusion.synthetic.make_study(2)
+        >>> network = diffusion.build_network(study.nominations, study.pupils)
+        >>> diffusion.DiffusionModel(days=30).simulate(network, study.pupils, ["P001"]).shape[0]
+        31
         """
         check_settings(self, boost)
         school = prepare(network, pupils)
         school.require("activity", "The model")
-        checks.require_size("pupil-days", len(pupils) * (self.days + 1), MAX_CELLS)
-        targeted = mark(targets, school.pupils.index, "targets")
-        ids = pd.Index(pupils["pupil"])
-        ids = ids[school.measured[school.pupils.index.get_indexer(ids)]]
-        column = ids.get_indexer(school.pupils.index)
-        history = np.empty((len(ids), self.days + 1))
-        for room in school.classrooms:
-            start = room.activity * (1 + boost * targeted[room.rows])
-            days = every_day(room, start[None], self.threshold, self.rate, self.days).T
-            history[column[room.rows][room.measured]] = days[room.measured] * school.unit
-        index = pd.RangeIndex(self.days + 1, name="day")
-        result = pd.DataFrame(history.T, index=index, columns=ids, copy=False)
+        targeted = mark(targets, school.pupils, "targets")
+        start = school.activity * (1 + boost * targeted)
+        history = every_day(school, start[None], self.threshold, self.rate, self.days)[..., 0]
+        history *= school.unit
+        days = pd.RangeIndex(self.days + 1, name="day")
+        result = pd.DataFrame(history, days, keys(school.pupils), copy=False)
         idle = {"targets left out, lacking activity": (targeted & ~school.measured).sum()}
-        attach_report(result, school.notes + counted(idle))
-        return result
+        return attach_report(result.loc[:, school.measured], school.notes + counted(idle))
 
 
 def check_settings(model: DiffusionModel, boost: float = 0.0) -> None:

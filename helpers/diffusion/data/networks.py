@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from helpers import InputError, checks
-from helpers.diffusion._school import by_class
-from helpers.diffusion.checking import MAX_NOMINATIONS, check_pupils
+from helpers.diffusion.data.checking import MAX_NOMINATIONS, check_pupils
+from helpers.diffusion.data.ids import by_class, keys, locate, require_distinct, shares_ids
 from helpers.reports import attach_report, counted
 
 
@@ -28,7 +28,8 @@ def build_network(
     Parameters
     ----------
     nominations : pandas.DataFrame
-        ``pupil``, ``nominee`` and, optionally, ``question``.
+        ``pupil``, ``nominee`` and, optionally, ``question``. Where numbers start again in each
+        class, also ``group``.
     pupils : pandas.DataFrame, optional
         ``pupil`` and ``group``. Without it the pupils are all who appear in ``nominations``, and
         their classes come from its ``group`` column; with no such column they form one class.
@@ -38,7 +39,8 @@ def build_network(
     Returns
     -------
     networkx.DiGraph
-        Every pupil is a node, with her class as the attribute ``group``.
+        Every pupil is a node, with her class as the attribute ``group``. Where numbers start
+        again in each class, a node is the pair ``(group, pupil)``.
 
     Examples
     --------
@@ -53,13 +55,27 @@ def build_network(
     checks.require_columns(nominations, ["pupil", "nominee"], "nominations")
     checks.require_size("nominations", len(nominations), MAX_NOMINATIONS)
     checks.require_filled(nominations, ["pupil"], "nominations")
-    groups = check_pupils(_class_list(nominations) if pupils is None else pupils)["group"]
+    answering = nominations.filter(["pupil", "group"]).drop_duplicates()
+    require_distinct(answering, "nominations")
+    numbered = shares_ids(answering)
+    table = check_pupils(_class_list(nominations, numbered) if pupils is None else pupils)
+    numbered = "group" in nominations and (numbered or shares_ids(table))
     nominations, question, n_questions = _on_questions(nominations, questions)
-    ids, group = groups.index, pd.factorize(groups)[0]
-    pupil, nominee = (_positions(nominations[end], ids) for end in ("pupil", "nominee"))
+    ids, group = keys(table, numbered), pd.factorize(table["group"])[0]
+    ends = [
+        nominations.set_index(["group", end] if numbered else end).index
+        for end in ("pupil", "nominee")
+    ]
+    pupil, nominee = (locate(end, table, "nominations") for end in ends)
     blank = nominations["nominee"].isna().to_numpy()
     known = (pupil >= 0) & (nominee >= 0)
-    _require_match(nominations["nominee"][(pupil >= 0) & ~blank], known, nominations, ids)
+    if not known.any() or 2 * known.sum() < ((pupil >= 0) & ~blank).sum():
+        strangers = ends[0][pupil < 0].append(ends[1][(nominee < 0) & ~blank]).unique()
+        raise InputError(
+            f"Most nominations name someone who is not in the pupils table: "
+            f"{checks.some(strangers)}, where the table has {checks.some(ids)}. "
+            "Use the same ids in both, or remove those rows first."
+        )
     own = known & (pupil == nominee)
     across = known & (group[pupil] != group[nominee])
     keep = known & ~own & ~across
@@ -72,13 +88,15 @@ def build_network(
     arcs, times_named = np.unique(answers // n_questions, return_counts=True)
     names = ids.to_numpy(object)
     network = nx.DiGraph()
-    network.add_nodes_from((name, {"group": own_class}) for name, own_class in groups.items())
+    network.add_nodes_from(
+        (name, {"group": own}) for name, own in zip(names, table["group"], strict=True)
+    )
     weights = (times_named / n_questions).tolist()
     network.add_weighted_edges_from(
         zip(names[arcs // len(ids)], names[arcs % len(ids)], weights, strict=True)
     )
     summary = (
-        f"Pupils: {len(ids):,}. Classes: {groups.nunique():,}. "
+        f"Pupils: {len(ids):,}. Classes: {group.max() + 1:,}. "
         f"Questions: {n_questions}. Arcs: {len(arcs):,}."
     )
     left_out = {
@@ -89,45 +107,19 @@ def build_network(
         "repeated nominations counted once": keep.sum() - len(answers),
         "pupils who name no classmate": len(ids) - len(pd.unique(pupil[keep])),
     }
-    attach_report(network, [summary, *counted(left_out)])
-    return network
+    return attach_report(network, [summary, *counted(left_out)])
 
 
-def _positions(names: pd.Series, ids: pd.Index) -> np.ndarray:
-    """The row of each name in ``ids``, or -1; each distinct name is looked up once."""
-    codes, distinct = pd.factorize(names)
-    return np.append(ids.get_indexer(distinct), -1)[codes]
-
-
-def _require_match(
-    named: pd.Series, known: np.ndarray, nominations: pd.DataFrame, ids: pd.Index
-) -> None:
-    """Refuse ids that mostly fail to match: the network that remained would mislead."""
-    if known.sum() * 2 < len(named) or (len(nominations) and not known.any()):
-        ends = named if len(named) else nominations["pupil"]
-        strangers = list(ends[~ends.isin(ids)].unique())
-        raise InputError(
-            f"Most nominations name someone who is not in the pupils table: "
-            f"{checks.some(strangers)}, where the table has {checks.some(list(ids))}. "
-            "Use the same ids in both, or remove those rows first."
-        )
-
-
-def _class_list(nominations: pd.DataFrame) -> pd.DataFrame:
+def _class_list(nominations: pd.DataFrame, numbered: bool) -> pd.DataFrame:
     """Everyone who appears. A pupil who only gets named joins the class that names her most."""
-    if "group" not in nominations:
-        nominations = nominations.assign(group="all")
+    nominations = nominations.assign(group=nominations.get("group", "all"))
     checks.require_filled(nominations, ["group"], "nominations")
-    answered = nominations[["pupil", "group"]].drop_duplicates()
-    twice = answered["pupil"][answered["pupil"].duplicated()]
-    if len(twice):
-        raise InputError(
-            f"In nominations, {checks.some(list(twice.unique()))} answered in more than one class. "
-            "Ids must be unique across classes."
-        )
     votes = nominations.groupby(["nominee", "group"]).size()
-    named = votes.sort_values(ascending=False, kind="stable").index.to_frame(name=answered.columns)
-    return pd.concat([answered, named], ignore_index=True).drop_duplicates("pupil")
+    named = votes.sort_values(ascending=False, kind="stable").index.to_frame(
+        name=["pupil", "group"]
+    )
+    everyone = pd.concat([nominations[["pupil", "group"]], named], ignore_index=True)
+    return everyone.drop_duplicates(None if numbered else "pupil")
 
 
 def _on_questions(
@@ -146,7 +138,7 @@ def _on_questions(
         for name in chosen:
             checks.require_choice("question", name, asked)
         nominations, asked = nominations[nominations["question"].isin(chosen)], chosen
-    return nominations, _positions(nominations["question"], pd.Index(asked)), len(asked)
+    return nominations, pd.Index(asked).get_indexer(nominations["question"]), len(asked)
 
 
 def class_densities(networks: Mapping[str, nx.DiGraph]) -> pd.DataFrame:
@@ -161,6 +153,15 @@ def class_densities(networks: Mapping[str, nx.DiGraph]) -> pd.DataFrame:
     -------
     pandas.DataFrame
         A class of one pupil has no possible arcs, and gets 0.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from helpers import diffusion
+    >>> named = pd.DataFrame({"pupil": ["A", "B"], "nominee": ["B", "A"], "question": ["x", "y"]})
+    >>> networks = {name: diffusion.build_network(named, questions=[name]) for name in "xy"}
+    >>> diffusion.class_densities(networks).loc["all"].tolist()
+    [0.5, 0.5]
     """
     return _shares(*_arcs_and_classes(networks, at_least=1))
 
@@ -168,7 +169,24 @@ def class_densities(networks: Mapping[str, nx.DiGraph]) -> pd.DataFrame:
 def hamming_distances(networks: Mapping[str, nx.DiGraph]) -> pd.DataFrame:
     """The share of possible arcs on which two networks differ, by class: the paper's Table 2.
 
-    Takes the same argument as :func:`class_densities`, and gives a column for each pair.
+    Parameters
+    ----------
+    networks : dict
+        Two or more networks from :func:`build_network` on the same pupils, by name.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each class, and a column for each pair of networks.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from helpers import diffusion
+    >>> named = pd.DataFrame({"pupil": ["A", "B"], "nominee": ["B", "A"], "question": ["x", "y"]})
+    >>> networks = {name: diffusion.build_network(named, questions=[name]) for name in "xy"}
+    >>> diffusion.hamming_distances(networks).loc["all"].to_dict()
+    {'x vs y': 1.0}
     """
     arcs, group = _arcs_and_classes(networks, at_least=2)
     return _shares({f"{a} vs {b}": arcs[a] ^ arcs[b] for a, b in combinations(arcs, 2)}, group)
@@ -179,7 +197,7 @@ def _arcs_and_classes(
 ) -> tuple[dict[str, set], dict]:
     if not isinstance(networks, Mapping) or len(networks) < at_least:
         raise InputError(f"Give {at_least} or more networks by name: {{'friendship': network}}.")
-    group, *others = (dict(pupils_of(network).to_numpy()) for network in networks.values())
+    group, *others = map(classes_of, networks.values())
     if any(other != group for other in others):
         raise InputError("The networks must be built on the same pupils table.")
     return {name: set(network.edges) for name, network in networks.items()}, group
@@ -197,8 +215,33 @@ def _shares(arcs: dict[str, set], group: dict) -> pd.DataFrame:
 
 
 def pupils_of(network: nx.DiGraph) -> pd.DataFrame:
-    """The ``pupil`` and ``group`` that :func:`build_network` stored on the nodes."""
-    nodes = list(network.nodes(data="group")) if isinstance(network, nx.DiGraph) else []
-    if not nodes or any(group is None for _, group in nodes):
+    """The class list that :func:`build_network` stored on the nodes.
+
+    Parameters
+    ----------
+    network : networkx.DiGraph
+
+    Returns
+    -------
+    pandas.DataFrame
+        ``pupil`` and ``group``, in the order of the nodes.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from helpers import diffusion
+    >>> named = pd.DataFrame({"pupil": ["A"], "nominee": ["B"], "group": ["7a"]})
+    >>> diffusion.pupils_of(diffusion.build_network(named)).to_numpy().tolist()
+    [['A', '7a'], ['B', '7a']]
+    """
+    classes = classes_of(network)
+    ids = pd.Index(list(classes)).get_level_values(-1)
+    return pd.DataFrame({"pupil": ids, "group": list(classes.values())})
+
+
+def classes_of(network: nx.DiGraph) -> dict:
+    """Each node's class."""
+    classes = dict(network.nodes(data="group")) if isinstance(network, nx.DiGraph) else {}
+    if not classes or None in classes.values():
         raise InputError("The network's nodes need a 'group'. Make it with build_network.")
-    return pd.DataFrame(nodes, columns=["pupil", "group"])
+    return classes

@@ -1,25 +1,42 @@
 """Choosing the pupils to target, class by class."""
 
-from functools import partial
-
 import networkx as nx
 import numpy as np
 import pandas as pd
 
 from helpers import checks
-from helpers.diffusion import _chooser
-from helpers.diffusion._school import by_class, prepare
-from helpers.diffusion.checking import Pupils, check_pupils
-from helpers.diffusion.model import DiffusionModel
+from helpers.diffusion.data.checking import check_pupils
+from helpers.diffusion.data.cohort import prepare
+from helpers.diffusion.data.ids import Pupils, by_class
+from helpers.diffusion.simulation.model import DiffusionModel
+from helpers.diffusion.targeting.chooser import (
+    SEARCHES,
+    Chooser,
+    check_strategy,
+    describe,
+    in_each_class,
+    make_settings,
+    with_eligible,
+)
+from helpers.diffusion.targeting.places import quota
 from helpers.repeat import Seed
 from helpers.reports import attach_report
-
-#: The names that :func:`select_targets` accepts.
-STRATEGIES = _chooser.STRATEGIES
 
 
 def count_targets(pupils: pd.DataFrame, fraction: float = 0.2) -> pd.Series:
     """The number of targets in each class, ``round(size * fraction)``: the paper's Table 3.
+
+    Parameters
+    ----------
+    pupils : pandas.DataFrame
+        ``pupil`` and ``group``.
+    fraction : float
+        The share of each class to target, from 0 to 1.
+
+    Returns
+    -------
+    pandas.Series
+        By class.
 
     Examples
     --------
@@ -30,7 +47,7 @@ def count_targets(pupils: pd.DataFrame, fraction: float = 0.2) -> pd.Series:
     """
     checks.require_between("fraction", fraction, 0, 1)
     sizes = by_class(check_pupils(pupils)).groupby("group", sort=False).size()
-    return sizes.map(lambda size: _chooser.quota(size, fraction)).rename("targets")
+    return sizes.map(lambda size: quota(size, fraction)).rename("targets")
 
 
 def select_targets(
@@ -67,6 +84,8 @@ def select_targets(
         ``"degree"``, ``"betweenness"``, ``"closeness"``
             The most central, ignoring weights. Degree counts arcs in and out, as the paper does;
             closeness follows the direction of influence.
+        ``"reach"``
+            The most pupils who are a target, or named one; among equals, the most nominations.
         ``"random"``
             By lot.
         ``"greedy"``
@@ -78,7 +97,7 @@ def select_targets(
         Ties go by a lottery that depends on neither ids nor row order.
     fraction : float
         The share of each class to target, from 0 to 1.
-    eligible : list of ids, optional
+    eligible : list of ids, or rows of ``pupils``, optional
         The pupils who may be asked. The others still pass influence on.
     boost : float
         The programme's direct effect, as a share of a target's activity.
@@ -96,7 +115,8 @@ def select_targets(
     Returns
     -------
     pandas.DataFrame
-        ``group``, ``pupil``. ``helpers.report`` counts any places left unfilled.
+        ``group``, ``pupil``. ``helpers.report`` gives the list's reach, and counts any places
+        left unfilled.
 
     Examples
     --------
@@ -107,14 +127,13 @@ def select_targets(
     >>> diffusion.select_targets(model, network, study.pupils, "optimal", fraction=0.1).shape
     (45, 2)
     """
-    school = prepare(network, pupils)
-    notes = _chooser.check_strategy(school, strategy, fraction)
-    settings = _chooser.make_settings(model, school, boost, noise, n_draws, parameters)
-    allowed = _chooser.allowed_pupils(school, eligible)
-    task = partial(_chooser.Chooser.choose, strategy=strategy, fraction=fraction)
-    chosen = _chooser.in_each_class(task, settings, school, allowed, random_state, n_jobs)
-    rows = [room.rows.start + own for room, own in zip(school.classrooms, chosen, strict=True)]
-    targets = by_class(school.pupils.iloc[np.concatenate(rows)].reset_index()[["group", "pupil"]])
-    notes += _chooser.shortfall(school, fraction, [len(own) for own in chosen])
-    attach_report(targets, school.notes + notes)
-    return targets
+    school = with_eligible(prepare(network, pupils), eligible)
+    notes = check_strategy(school, strategy, fraction)
+    settings = make_settings(model, school, boost, noise, n_draws, parameters)
+
+    def choose(chooser: Chooser) -> np.ndarray:
+        return chooser.choose(strategy, chooser.places(fraction, strategy in SEARCHES))
+
+    chosen = np.concatenate(in_each_class(choose, settings, school, random_state, n_jobs))
+    targets = by_class(school.pupils.loc[chosen, ["group", "pupil"]])
+    return attach_report(targets, school.notes + notes + describe(school, fraction, chosen))

@@ -1,0 +1,1 @@
+"""Reading, checking and preparing the tables of a school study."""

@@ -1,0 +1,54 @@
+"""Checks of the tables and settings given to this chapter's models."""
+
+import numpy as np
+import pandas as pd
+
+from helpers import InputError, checks
+from helpers.diffusion.data.ids import require_distinct
+
+MAX_PUPILS = 2_000_000
+MAX_NOMINATIONS = 30_000_000
+#: Cells in one table of days x pupils, or of scenarios x pupils: 1.6 GB.
+MAX_CELLS = 200_000_000
+MAX_DAYS = 3_650
+NOT_NEGATIVE = "Activity cannot be negative. Leave unknown values blank."
+_MEASURES = ("activity", "environment", "bmi")
+
+
+def check_pupils(pupils: pd.DataFrame) -> pd.DataFrame:
+    """Return ``pupil``, ``group`` and the three measures, row for row; NaN where unknown."""
+    known = [name for name in _MEASURES if name in getattr(pupils, "columns", ())]
+    checks.require_columns(pupils, ["pupil", "group", *known], "pupils")
+    if pupils.empty:
+        raise InputError("The pupils table has no rows.")
+    checks.require_size("pupils", len(pupils), MAX_PUPILS)
+    checks.require_filled(pupils, ["pupil", "group"], "pupils")
+    require_distinct(pupils, "pupils")
+    values = checks.numbers(pupils[known], "pupils").reindex(columns=_MEASURES)
+    activity, environment, bmi = values.to_numpy().T
+    rules = {
+        "activity": (activity < 0, NOT_NEGATIVE),
+        "bmi": (bmi <= 0, "BMI must be positive. Leave unknown values blank."),
+        "environment": (
+            (environment <= 0) | (environment > 2),
+            "The score lies above 0 and at most 2; environment_from_affluence makes one.",
+        ),
+    }
+    for name, (wrong, rule) in rules.items():
+        if wrong.any():
+            refuse(values[name].set_axis(pupils["pupil"]), wrong, rule)
+    if np.fmax.reduce(activity) == 0:
+        raise InputError("In pupils, 'activity' is 0 for everyone, so nothing can spread.")
+    who = {name: pupils[name].array for name in ("pupil", "group")}
+    return pd.DataFrame({**who, "activity": activity, "environment": environment, "bmi": bmi})
+
+
+def refuse(values: pd.Series, wrong: pd.Series | np.ndarray, rule: str) -> None:
+    """Raise for the first wrong value of a Series indexed by pupil."""
+    if wrong.any():
+        first = values[wrong]
+        others = f" (and {len(first) - 1} more)" if len(first) > 1 else ""
+        raise InputError(
+            f"{values.name!r} is {first.iloc[0]:g} for pupil {str(first.index[0])!r}{others}. "
+            + rule
+        )

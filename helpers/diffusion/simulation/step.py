@@ -1,0 +1,63 @@
+"""One day of the paper's model (its equations 1 to 5), compiled.
+
+Activity is held as pupil x scenario. A search tries thousands of scenarios on the same class, and
+with them in the innermost loop the processor does several at once.
+"""
+
+import numpy as np
+from numba import njit
+
+#: The weights as a sparse matrix (each pupil's first arc; each arc's nominee and share of her
+#: weights), and each pupil's environment.
+Wiring = tuple[np.ndarray, ...]
+
+
+@njit(forceinline=True, error_model="numpy")
+def felt_pull(pull: float, environment: float) -> float:
+    """Equations 2 and 3: a good (low) environment strengthens a rise and weakens a fall."""
+    return pull * (1 / environment if pull > 0 else environment)
+
+
+@njit(forceinline=True, error_model="numpy")
+def next_activity(activity: float, felt: float, threshold: float, rate: float) -> float:
+    """Equations 4 and 5: a pull that reaches the threshold moves her one step."""
+    step = rate if felt > 0 else -rate
+    return activity * (1 + (step if abs(felt) >= threshold else 0.0))
+
+
+@njit(forceinline=True, error_model="numpy")
+def one_day(
+    wiring: Wiring,
+    today: np.ndarray,
+    tomorrow: np.ndarray,
+    threshold: np.ndarray,
+    rate: np.ndarray,
+    n_scenarios: int,
+) -> None:
+    """Fill in ``tomorrow``. Everyone looks at today's values, so all pupils update together."""
+    first_arc, nominee, share, environment = wiring
+    pull = np.zeros(n_scenarios)
+    for i in range(len(today)):
+        for arc in range(first_arc[i], first_arc[i + 1]):
+            j, w = nominee[arc], share[arc]
+            for s in range(n_scenarios):
+                pull[s] += w * (today[j, s] - today[i, s])  # equation 1
+        e = environment[i]
+        for s in range(n_scenarios):
+            tomorrow[i, s] = next_activity(
+                today[i, s], felt_pull(pull[s], e), threshold[s], rate[s]
+            )
+            pull[s] = 0.0
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def run(
+    wiring: Wiring, history: np.ndarray, threshold: np.ndarray, rate: np.ndarray, days: int
+) -> None:
+    """Start from ``history[0]`` and fill in the days after it, going round if it is short."""
+    for day in range(days):
+        today, tomorrow = history[day % len(history)], history[(day + 1) % len(history)]
+        if len(rate) == 1:  # the same call, but knowing the 1 makes it several times faster
+            one_day(wiring, today, tomorrow, threshold, rate, 1)
+        else:
+            one_day(wiring, today, tomorrow, threshold, rate, len(rate))
