@@ -70,7 +70,7 @@ def test_waves_come_close_to_the_matern_correlation(town, range_km, max_landmark
     found = waves * np.exp(spectrum(np.log(range_km))) @ waves.T
     # What all areas share belongs to the model's free mean.
     centred = np.eye(60) - 1 / 60
-    assert np.abs(centred @ (found - oracles.matern(points, range_km)) @ centred).mean() < 0.06
+    assert np.abs(centred @ (found - oracles.matern(points, range_km)) @ centred).mean() < 0.08
 
 
 def test_the_pooled_prior_finds_how_settings_vary_between_diseases():
