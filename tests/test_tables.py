@@ -335,6 +335,8 @@ def test_where_picks_rows_by_value_or_by_label(tmp_path):
         CLEAN.set_axis([5, 5, 3, 2, 1, 0]),
         CLEAN.astype({"person": "category", "value": "Float64"}),
         CLEAN.astype(object).assign(unwanted=[[1, 2]] * 6),
+        pd.concat([pd.Series([b"\xff"] * 6, name="key"), CLEAN], axis=1),
+        pd.concat([pd.Series([[1, 2]] * 6, name="beats"), CLEAN], axis=1),
         CLEAN.convert_dtypes(dtype_backend="pyarrow"),
     ],
 )
@@ -453,3 +455,16 @@ def test_a_report_says_that_rows_were_removed_since():
     frame = read(CLEAN)
     assert report(frame.assign(more=1)) == ["The DataFrame: read 6 rows."]
     assert "from 6 to 5 rows" in report(frame.dropna())[0]
+
+
+def test_lists_in_a_wanted_column_are_named():
+    with pytest.raises(InputError, match=r"'value', row 1: '\[60, 61\]' is not a number"):
+        read(CLEAN.assign(value=[[60, 61]] * 6))
+
+
+def test_footnotes_are_left_out_but_a_last_person_without_values_is_not(tmp_path):
+    path, foot = tmp_path / "a.csv", "Total,5\n\nSource: the council,\n* provisional,\n"
+    path.write_text(f"person,value\na,5\nAnn van der Berg,\n{foot}", encoding="utf-8")
+    table = open_table(path, [["person"]])
+    assert table.ids("person").tolist() == ["a", "Ann van der Berg"]
+    assert "2 rows that are footnotes" in repr(report(table.finish(pd.DataFrame())))

@@ -18,7 +18,7 @@ _DATE = (
     rf"|\d{{1,2}}(?:st|nd|rd|th|\.)?[ /-]?{_MONTH},?[ /-]?\d{{2}}"
     rf"|{_MONTH} \d{{1,2}}(?:st|nd|rd|th)?,? \d{{4}})"
 )
-_OFFSET = r"(?:UTC|GMT)?([+-])(\d\d?):?(\d\d)?"
+_OFFSET = r"(?:UTC|GMT)?([+-])([01]?\d):?([0-5]\d)?"
 _CLOCK_AND_ZONE = (
     r"^(.*[:T]\d\d(?:\d\d){0,2}(?:\.\d+)?(?: ?[AaPp][Mm])?) ?"
     rf"(Z|UTC|[A-Z]{{2,3}}T|{_OFFSET})(?: \(.*\))?$"

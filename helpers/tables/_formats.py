@@ -97,8 +97,9 @@ def _read_text(path: Path, encoding: str | None) -> list[Sheet]:
         if encoding
         else UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     )
-    if "\0" in decoded:
-        raise ValueError("it holds bytes that are not text; if it is UTF-16, pass encoding=")
+    replaced = not encoding and "\ufffd" in decoded and "\ufffd".encode() not in content
+    if replaced or "\0" in decoded:
+        raise ValueError("it holds bytes that are not text; if it is text, pass encoding=")
     if not decoded or decoded.isspace():
         raise InputError(f"{path.name} is empty.")
     text = io.TextIOWrapper(io.BytesIO(decoded.encode()), encoding="utf-8")  # any line ending

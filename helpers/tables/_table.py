@@ -1,7 +1,8 @@
 """The rows under a header, as typed columns, with a report of what was left out."""
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -82,7 +83,7 @@ class Table:
         for name, column in zip(frame, values.T, strict=True):
             declared = self._codes.get(at := self._position(name))
             # The code 99 may be spelt 99.0 or 99,00.
-            column[np.isin(column, [c for c in declared or () if not isinstance(c, str)])] = np.nan
+            column[np.isin(column, [c for c in declared or () if isinstance(c, Real)])] = np.nan
             if codes and declared != [] and (code := suspected_code(column)) is not None:
                 self.refuse(
                     name,
@@ -245,9 +246,10 @@ class Table:
         """Convert each distinct cell once, and spread the results over the rows."""
         positions, rows = [self._position(name) for name in names], self._cells.index
         stacked = pd.concat([self._cells[at] for at in positions], ignore_index=True)
-        if stacked.dtype == object:  # a list cannot be looked up, so it is read as its text
-            stacked = stacked.map(lambda cell: cell if isinstance(cell, Hashable) else str(cell))
-        which, distinct = pd.factorize(stacked)
+        try:
+            which, distinct = pd.factorize(stacked)
+        except (TypeError, NotImplementedError):  # lists cannot be looked up, but their text can
+            which, distinct = pd.factorize(as_text(stacked))
         which = which.reshape(len(names), len(rows))
         cells = pd.Series(distinct.astype(object) if distinct.dtype == "category" else distinct)
         text = as_text(cells)

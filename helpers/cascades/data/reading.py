@@ -1,13 +1,18 @@
 """A researcher's files, as the tables that the models read."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Unpack
 
-import numpy as np
 import pandas as pd
 
-from helpers.cascades.data.checking import MAX_DAILY_STEPS, PLAUSIBLE
+from helpers.cascades.data._step_shapes import (
+    from_a_column_a_day,
+    has_a_column_a_day,
+    step_counts,
+    whole_days,
+)
+from helpers.cascades.data.checking import PLAUSIBLE
 from helpers.tables import (
     MISSING_WORDS,
     Layout,
@@ -39,7 +44,6 @@ _STEP_HEADINGS = {
 }
 _OUTGOING = {"1": True, "yes": True, "true": True, "0": False, "no": False, "false": False}
 _CLOCK_STARTS = [1980, 2000, 2001]  # besides 1970, the years at which an unset clock begins
-_LONG_RISE = 10  # so many rises without a fall are no accident: one chance in a thousand
 
 
 def read_messages(
@@ -132,16 +136,18 @@ def read_steps(
     1    ann 2024-03-14     NaN
     """
     one_account = [] if isinstance(path, pd.DataFrame) else [["date", "steps", "sedentary"]]
-    layouts: list[Layout] = [["person", "date", "steps"], *one_account, _has_a_column_a_day]
+    layouts: list[Layout] = [["person", "date", "steps"], *one_account, has_a_column_a_day]
     table = open_table(path, layouts, columns, aliases=_STEP_HEADINGS, in_sections=True, **options)
-    if layouts[table.layout] is _has_a_column_a_day:
-        frame = _from_a_column_a_day(table)
+    if layouts[table.layout] is has_a_column_a_day:
+        frame = from_a_column_a_day(table)
     else:
         date = _dated(table, "date", table.dates("date"))
         account = re.sub(r"(?i)\.\w+(\.(gz|bz2|xz|zip))?(, sheet .*)?$", "", table.source)
         person = account if table.layout else table.ids("person")
-        frame = pd.DataFrame({"person": person, "date": date, "steps": _counts(table, ["steps"])})
-        frame = _whole_days(table, frame)
+        frame = pd.DataFrame(
+            {"person": person, "date": date, "steps": step_counts(table, ["steps"])}
+        )
+        frame = whole_days(table, frame)
     if (idle := frame["steps"] == 0).any():
         frame["steps"] = frame["steps"].mask(idle)
         table.note(f"Days of 0 steps, read as days without a count: {idle.sum():,}.")
@@ -160,69 +166,6 @@ def _dated(table: Table, name: str, times: pd.Series) -> pd.Series:
     unset = (year <= 1970) | long_before
     table.drop(unset, "are dated by a clock that was not set")
     return times[~unset].dropna()
-
-
-def _whole_days(table: Table, frame: pd.DataFrame) -> pd.DataFrame:
-    """Add up hours or minutes, if most days come in parts that have different times."""
-    day = ["person", "date"]
-    if not frame.duplicated(day).any():
-        return frame
-    hour = table.text("hour") if "hour" in table else ""
-    parts = frame.assign(time=table.times("date"), hour=hour).drop_duplicates()
-    n_times = parts.drop_duplicates([*day, "time", "hour"]).groupby(day).size()
-    if (n_times > 1).mean() < 0.5:  # a daily file with a few days twice, which the models judge
-        return frame
-    change = parts.sort_values("time", kind="stable").groupby(day)["steps"].diff()
-    if (change > 0).sum() >= _LONG_RISE and (change < 0).sum() < (change > 0).sum() / _LONG_RISE:
-        problem = "the counts rise through each day, like running totals. Keep each day's last row."
-        raise table.error("steps", None, problem)
-    days = parts.groupby(day, sort=False, as_index=False)["steps"].sum(min_count=1)
-    table.note(
-        f"Added up {parts['steps'].count():,} counts for parts of a day into {len(days):,} days. "
-        f"Blank parts: {parts['steps'].isna().sum():,}. Repeated rows: {len(frame) - len(parts):,}."
-    )
-    return days
-
-
-def _has_a_column_a_day(header: Sequence[str]) -> bool:
-    return sum(map(looks_like_date, header)) >= max(2, len(header) / 2)
-
-
-def _from_a_column_a_day(table: Table) -> pd.DataFrame:
-    days = [name for name in table.others if looks_like_date(name)]
-    labels = ["person"] if "person" in table else [n for n in table.others if n not in days]
-    if len(labels) != 1:
-        raise table.error(None, None, 'name the column of ids with columns={"person": ...}.')
-    people = table.ids(labels[0])
-    return pd.DataFrame(
-        {
-            "person": people.repeat(len(days)).array,
-            "date": np.tile(table.header_dates(days), len(people)),
-            "steps": _counts(table, days),
-        }
-    )
-
-
-def _counts(table: Table, names: list[str]) -> np.ndarray:
-    steps = table.number_columns(names)
-    values = steps.to_numpy()
-    for row, column in np.argwhere((values < 0) | (values > MAX_DAILY_STEPS))[:1]:
-        count = values[row, column]
-        raise table.error(
-            names[column],
-            steps.index[row],
-            f"{count:g} steps cannot be a day's count, which is never negative or above "
-            f"{MAX_DAILY_STEPS:,}. If it means no count, pass missing=[{count:g}].",
-        )
-    # A mean may be fractional, but 8.123 is eight thousand steps written the continental way.
-    for row, column in np.argwhere((values % 1 > 0) & (values < MAX_DAILY_STEPS / 1000))[:1]:
-        raise table.error(
-            names[column],
-            steps.index[row],
-            f"{values[row, column]:g} is not a whole number of steps. If its mark separates "
-            'thousands, name the other mark, with decimal="," or decimal=".".',
-        )
-    return values.ravel()
 
 
 def read_measurements(
