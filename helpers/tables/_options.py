@@ -35,6 +35,15 @@ class ReadOptions(TypedDict, total=False):
     timezone : str
         Where the study's days begin, such as ``"Europe/London"``, which Unix times,
         times in UTC and times from several zones need.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from helpers import cascades
+    >>> diary = pd.DataFrame({"id": ["ann", "bo"], "date": "3/4/2024", "steps": [8100, 6200]})
+    >>> cascades.read_steps(diary, where={"id": "ann"}, dayfirst=True)
+      person       date   steps
+    0    ann 2024-04-03  8100.0
     """
 
     where: Mapping[str, Any]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -83,7 +82,9 @@ class Table:
         for name, column in zip(frame, values.T, strict=True):
             declared = self._codes.get(at := self._position(name))
             # The code 99 may be spelt 99.0 or 99,00.
-            column[np.isin(column, [c for c in declared or () if isinstance(c, Real)])] = np.nan
+            column[np.isin(column, [c for c in declared or () if pd.api.types.is_number(c)])] = (
+                np.nan
+            )
             if codes and declared != [] and (code := suspected_code(column)) is not None:
                 self.refuse(
                     name,

@@ -197,3 +197,11 @@ def test_row_names_are_no_variable_and_rows_can_stand_for_ids(tmp_path):
     assert list(read(tmp_path, '"",x,y\na,5,1\nb,6,2\n', id=None).index) == ["a", "b"]
     survey = read(tmp_path, "My trial\nsite,x\n1,5\nNA,6\n", id=None, categories=["site"])
     assert list(survey.index) == ["1", "2"] and survey["site"].isna().tolist() == [False, True]
+
+
+def test_what_qualtrics_records_about_a_response_is_no_answer(tmp_path):
+    text = "RecordedDate,IPAddress,Status,ResponseId,Q1\n2024-03-13,*,0,R_1,3\n2024-03-13,*,1,R_2,4"
+    assert list(read(tmp_path, text, id="ResponseId")) == ["Q1"]
+    asked = read(tmp_path, text, id="ResponseId", variables=["Status", "Q1"])
+    assert list(asked) == ["Status", "Q1"]
+    assert list(read(tmp_path, "id,Status,Q1\na,1,3\n")) == ["Status", "Q1"]

@@ -17,6 +17,13 @@ from helpers.tables import MISSING_WORDS, ReadOptions, Source, Table, as_text, o
 _REPEAT_FORM = ["redcap_repeat_instrument", "Repeat Instrument"]
 _REPEAT_NUMBER = ["redcap_repeat_instance", "Repeat Instance"]
 _EVENT_AND_ARM = r"^(?P<event>.+?)(?:_arm_(?=\d+$)| +\(Arm \d+: (?=.+\)$))(?P<arm>.+?)\)?$"
+# What Qualtrics records about every response, some of which identifies the person.
+_QUALTRICS = [
+    *["StartDate", "EndDate", "RecordedDate", "Status", "Progress", "Finished", "ResponseId"],
+    *["Duration (in seconds)", "DistributionChannel", "UserLanguage", "ExternalReference"],
+    *["RecipientLastName", "RecipientFirstName", "RecipientEmail", "IPAddress"],
+    *["LocationLatitude", "LocationLongitude"],
+]
 _ROW_NAMES = "column 1"  # what a table calls the unheaded column that R and pandas write first
 
 
@@ -34,8 +41,9 @@ def read_survey(
 ) -> pd.DataFrame:
     """Read a survey as one row per person.
 
-    Exports of Qualtrics and REDCap are read as they come. The rows of REDCap's repeating forms
-    are left out, and its events are parted into the wave and a column ``arm``.
+    Exports of Qualtrics and REDCap are read as they come. Qualtrics' own columns, such as
+    ``IPAddress``, are left out unless ``variables`` names them. The rows of REDCap's repeating
+    forms are left out, and its events are parted into the wave and a column ``arm``.
 
     Parameters
     ----------
@@ -90,8 +98,9 @@ def read_survey(
     table = open_table(path, [needed or any], columns, **options)
     for form in set(_REPEAT_FORM) & set(table.others):
         table.drop(table.text(form, MISSING_WORDS).notna(), "belong to a repeating form")
-    unasked = [_ROW_NAMES, *_REPEAT_FORM, *_REPEAT_NUMBER] if variables is None else table.others
-    if left_out := [name for name in table.others if name in unasked]:
+    bookkeeping = [_ROW_NAMES, "Unnamed: 0", *_REPEAT_FORM, *_REPEAT_NUMBER]
+    bookkeeping += _QUALTRICS if "RecordedDate" in table else []
+    if left_out := [name for name in table.others if variables is not None or name in bookkeeping]:
         table.note(f"Left out these columns, which variables= can name: {checks.some(left_out)}.")
     wanted = [name for name in [*named, *table.others] if name not in [*keys, *left_out]]
     checks.require_size("columns", len(wanted), 4 * MAX_VARIABLES)
