@@ -13,7 +13,7 @@
 # - turn a class survey into a weighted network;
 # - work one day of the model by hand;
 # - fit the model and compare ways of choosing pupils, as the paper does;
-# - tell a model that fits from one that only seems to;
+# - tell a model that fits from one that only seems to, and influence from likeness;
 # - give a school a list of names, and say how far to trust it.
 #
 # > **The data in this chapter are simulated.** The paper's data are private, so we built a study
@@ -81,10 +81,11 @@ helpers.report(pupils)
 # %% tags=["output_scroll"]
 published = datasets.load_published("2_table3").astype({"group": str}).set_index("group")
 places = pd.DataFrame({f"{f:.0%}": diffusion.count_targets(pupils, f) for f in (0.1, 0.15, 0.2)})
-assert places.equals(published[places.columns])
-
 table3 = pd.crosstab(pupils["group"], pupils["sex"]).loc[places.index].join(places)
 pd.concat({"simulated": table3, "published": published.drop(columns="pupils")}, axis=1)
+
+# %% tags=["remove-cell", "guard"]
+assert places.equals(published[places.columns])
 
 # %% [markdown]
 # ### From nominations to a network
@@ -198,7 +199,8 @@ pd.DataFrame({"today": x, "e": e, "pull": pull, "felt": felt, "tomorrow": tomorr
 # Both pulls are above the threshold in size, yet B's poor environment keeps her from rising, and
 # D's good one keeps her from falling. **Remember D**: she explains the chapter's main surprise.
 #
-# That is the whole model. `helpers` repeats this day 364 times, and its first day is ours.
+# That is the whole model. You will find the three steps in `helpers/diffusion/simulation/step.py`, as
+# `one_day`, `felt_pull` and `next_activity`. `helpers` repeats the day 364 times, and its first day is ours.
 
 # %%
 five = pd.DataFrame({"pupil": names, "group": "toy", "activity": x, "environment": e})
@@ -321,17 +323,18 @@ figure.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols
 figure.suptitle("Greedy search ends highest in all nine settings")
 plt.show()
 
-last_day = pd.concat(traces, names=["network"]).query("day == 364").reset_index("network")
-ends = last_day.pivot(index=["network", "fraction"], columns="strategy", values="gain")
-assert (ends.idxmax(axis=1) == "greedy").all()
-
 # %% [markdown]
 # Activity rises even with no programme. Most of these pupils have a good environment, so upward
 # pulls count for more than downward ones. What matters is the *gain*: the distance above the dotted
 # line. Here it is on the last day of all 45 scenarios.
 
 # %%
+last_day = pd.concat(traces, names=["network"]).query("day == 364").reset_index("network")
+ends = last_day.pivot(index=["network", "fraction"], columns="strategy", values="gain")
 ends[strategies].round(3)
+
+# %% tags=["remove-cell", "guard"]
+assert (ends.idxmax(axis=1) == "greedy").all()
 
 # %% [markdown]
 # **Table 5** takes the network of all questions with 20% targeted, and gives the gain on the first
@@ -362,13 +365,11 @@ pd.concat(both, axis=1).rename(columns=short).round(4)
 #
 # One row does not agree at all. In the paper, targeting the vulnerable is nearly the best strategy.
 # Here it is the worst.
-#
+
+# %% [markdown]
 # ## Does it hold up?
 #
-# ### The vulnerable row
-#
-# Is our study a fluke? We simulate ten more, and add the opposite strategy, `favourable`, which
-# chooses the pupils with the *best* environment.
+# To find out, we need more studies whose truth we know.
 
 
 # %%
@@ -378,6 +379,14 @@ def simulated(seed, **settings):
     return study, diffusion.build_network(study.nominations, study.pupils)
 
 
+# %% [markdown]
+# ### The vulnerable row
+#
+# In the paper's Table 5, targeting the `vulnerable`, those with the worst environment, is nearly the
+# best strategy. In our study it loses to a lottery. Is that a fluke? We simulate ten more, and add the
+# opposite strategy, `favourable`, which chooses the pupils with the *best* environment.
+
+# %%
 rivals, results = ["vulnerable", "random", "favourable"], []
 for seed in range(10):
     study, its_network = simulated(seed)
@@ -390,7 +399,7 @@ results = pd.DataFrame(results)
 ax = figures.axes(figsize=(7.5, 3))
 for row, name in enumerate(rivals):
     ax.scatter(results[name], row + np.linspace(-0.15, 0.15, 10), color=plots.COLOURS[name])
-printed = table5.loc[rivals[:2], "gain_end"]
+printed = datasets.load_published("2_table5").set_index("strategy").loc[rivals[:2], "gain_end"]
 ax.scatter(printed, [0, 1], 90, figures.TRUTH, marker="x", label="Published")
 ax.set_yticks(range(3), rivals)
 ax.set(xlabel="Gain on day 364 (paper's scale); a dot is a simulated study", ylim=(-0.5, 2.5))
@@ -422,14 +431,16 @@ who[["gain_end", "gain_best_environment", "gain_worst_environment"]].round().ast
 
 # %% tags=["remove-input"]
 gap = who["gain_best_environment"] - who["gain_worst_environment"]
-assert gap["vulnerable"] < 0 < gap["favourable"]
-assert who["gain_worst_environment"].idxmax() == "favourable"
 Markdown(
     "These are steps a day, for everyone and for the thirds with the best and the worst environment. "
     f"Targeting the vulnerable narrows the gap between those thirds by {-gap['vulnerable']:.0f} steps. "
     f"The opposite choice widens it by {gap['favourable']:.0f}, although in this model even the worst-off "
     "third gains more from it. Which matters more is a question of values, and no simulation settles it."
 )
+
+# %% tags=["remove-cell", "guard"]
+assert gap["vulnerable"] < 0 < gap["favourable"]
+assert who["gain_worst_environment"].idxmax() == "favourable"
 
 # %% [markdown]
 # ### A good fit with no influence at all
@@ -443,6 +454,8 @@ null, null_network = simulated(1, influence=False, noise=0.2)
 null_fit = diffusion.calibrate_as_published(null_network, null.pupils, null.followup)
 print(f"Error if nobody changes: {null_fit.error_without_change:.1f}")
 print(f"Error after calibration: {null_fit.error:.1f}")
+
+# %% tags=["remove-cell", "guard"]
 assert null_fit.error < 0.9 * null_fit.error_without_change
 
 # %% [markdown]
@@ -467,71 +480,160 @@ plt.show()
 # middle. This is [regression to the mean](../book/glossary.md#regression-to-the-mean). The model
 # also moves pupils towards the middle, so it takes the credit.
 #
-# There is a way to tell the two apart. Luck only reshuffles who is high and who is low, and leaves
-# the class as spread out as before. Influence of this kind makes classmates *more alike*.
+# Luck only reshuffles who is high and who is low, and leaves the class as spread out as before.
+# Influence of this kind makes classmates *more alike*, so that is worth checking. But it is no proof:
+# a class also seems to draw together when the second measurement is more precise. We need a test that
+# is about the friendships themselves.
+
+# %% [markdown]
+# ## Do friends matter?
+#
+# ### The usual regression
+#
+# Take a new study, with 78 classes, in which each pupil names three best friends. Nobody influences
+# anybody. But pupils choose friends who are about as active as themselves, which is called
+# [homophily](../book/glossary.md#homophily).
+
+# %%
+alike = synthetic.make_study(78, influence=False, homophily=0.5, n_friends=3, noise=0.15)
+alike_network = diffusion.build_network(alike.nominations, alike.pupils)
+
+# %% [markdown]
+# The usual test asks whether a pupil's friends forecast her follow-up, once we know her own baseline:
+#
+# $$\text{follow-up}_i = a \times \text{baseline}_i + b \times \text{friends' mean baseline}_i$$
+#
+# We measure each wave from the class mean, in standard deviations, and read off $b$.
 
 
 # %%
-def spread(activity, table):
-    """The typical distance of a pupil from her class's mean."""
-    by_class = activity.groupby(table.set_index("pupil")["group"])
-    return round(by_class.var().mean() ** 0.5)
+def standardised(activity):
+    centred = activity - activity.groupby(alike.pupils["group"].to_numpy()).transform("mean")
+    return centred / centred.std()
 
 
-spreads = pd.DataFrame(
-    {
-        "baseline": [spread(before["activity"], null.pupils), spread(baseline, pupils)],
-        "follow-up": [spread(null.followup, null.pupils), spread(followup, pupils)],
-    },
-    index=["no influence", "influence"],
-)
-remaining = spreads["follow-up"] / spreads["baseline"]
-assert remaining["no influence"] > 0.95 and remaining["influence"] < 0.5
-spreads
+def friends_slope(earlier, later):
+    own, outcome = standardised(earlier), standardised(later)
+    friends = alike.nominations["nominee"].map(own).groupby(alike.nominations["pupil"]).mean()
+    a, b = np.linalg.lstsq(np.c_[own, friends[own.index]], outcome)[0]
+    return b
+
+
+wave_1, wave_2 = alike.pupils.set_index("pupil")["activity"], alike.followup
+print(f"Forward in time: {friends_slope(wave_1, wave_2):.2f}")
 
 # %% [markdown]
-# Without influence, the spread in steps a day barely moves. With it, the spread more than halves.
+# That is a large "peer effect", in a study that has none. A pupil's own count is noisy. Her friends
+# resemble her *true* self, so their counts tell us something about her that her own does not.
 #
+# ### Run time backwards
+#
+# Now exchange the waves, and ask whether her friends' activity *next* year forecasts her activity *this*
+# year. Influence cannot do that, but likeness can.
+
+# %%
+print(f"Backward in time: {friends_slope(wave_2, wave_1):.2f}")
+
+# %% [markdown]
+# The "effect" is about as strong backwards. Only what forward has *over* backward can be influence.
+#
+# One trap remains. Suppose that the first week's step counters were worse than the second's.
+
+# %%
+rough = (wave_1 + np.random.default_rng(0).normal(0, 2000, len(wave_1))).clip(lower=0)
+print(f"Forward: {friends_slope(rough, wave_2):.2f}. Backward: {friends_slope(wave_2, rough):.2f}.")
+
+# %% tags=["remove-cell", "guard"]
+assert abs(friends_slope(wave_1, wave_2) - friends_slope(wave_2, wave_1)) < 0.06
+assert friends_slope(rough, wave_2) > 2 * friends_slope(wave_2, rough)
+
+# %% [markdown]
+# Forward wins, still with no influence: the rougher her own count, the more her friends' counts add.
+#
+# The cure is to exchange the waves *within each nomination*. If Ann names Bea, compare how Ann's
+# follow-up goes with Bea's baseline, and how Ann's baseline goes with Bea's follow-up. Each pair holds one
+# rough count and one good one, so likeness makes the two equal. Only Ann's following Bea makes the first
+# larger. `peer_effect` does that; the sums are in `slopes`, in `helpers/diffusion/recommended/influence.py`.
+# We also give it a study in which the paper's model really runs between three best friends.
+
+# %%
+close = synthetic.make_study(78, n_friends=3)
+close_network = diffusion.build_network(close.nominations, close.pupils)
+rough_pupils = alike.pupils.assign(activity=rough.to_numpy())
+effects = {
+    "Alike friends": diffusion.peer_effect(alike_network, alike.pupils, wave_2),
+    "Alike, rough baseline": diffusion.peer_effect(alike_network, rough_pupils, wave_2),
+    "Influence": diffusion.peer_effect(close_network, close.pupils, close.followup),
+}
+assert np.isclose(
+    effects["Alike friends"].loc["forward", "estimate"], friends_slope(wave_1, wave_2), atol=0.01
+)
+pd.concat(effects).round(2)
+
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Forward, backward and difference, with intervals, in three studies. Forward is above zero in all three; the difference is above zero only in the study with influence."}}
+figure, panels = plt.subplots(1, 3, figsize=(7.5, 2.6), sharex=True, sharey=True)
+colours = [figures.PUBLISHED, figures.BASELINE, figures.RECOMMENDED]
+for ax, (name, effect) in zip(panels, effects.items(), strict=True):
+    ax.axvline(0, color=figures.TRUTH, linewidth=1)
+    ax.hlines(effect.index, effect["lower"], effect["upper"], colours, linewidth=2.5)
+    ax.scatter(effect["estimate"], effect.index, 50, colours, zorder=3)
+    ax.set(title=name, ylim=(2.5, -0.5))
+panels[1].set_xlabel("Effect of friends (standard deviations), with its 95% interval")
+figure.suptitle("The usual regression always finds an effect; the difference does not")
+plt.show()
+
+# %% tags=["remove-cell", "guard"]
+assert all(effect.loc["forward", "lower"] > 0 for effect in effects.values())
+assert [effect.loc["difference", "lower"] > 0 for effect in effects.values()] == [0, 0, 1]
+
+# %% [markdown]
+# We claim influence when the intervals of both *forward* and the *difference* lie above zero. What about
+# the chapter's own study, in which we know that the model ran?
+
+# %%
+Markdown(f"> {helpers.report(diffusion.peer_effect(network, pupils, followup))[0]}")
+
+# %% [markdown]
+# The interval is far too wide to say. Where nearly everyone names nearly everyone, a pupil's friends
+# *are* her class, and nothing is left to compare. A "no" from this test means "not shown".
+
+# %% [markdown]
 # ## The recommended method
 #
 # ### Test the model before you use it
 #
-# `calibrate` fits $T$ and $I$, and accepts the model only if it passes two tests.
+# `calibrate` fits $T$ and $I$, and calls the model supported only if it passes three tests.
 #
 # 1. **It forecasts.** On [held-out](../book/glossary.md#held-out-data) classes it must beat "no
 #    change", and also [shrinkage](../book/glossary.md#shrinkage), which moves each pupil part of
 #    the way to her class's mean and needs no network.
-# 2. **Classmates converged**, by more than 2.33 standard errors.
+# 2. **Classmates converged**, by more than 2.33 standard errors. These two make `beats_baselines`.
+# 3. **Pupils follow their friends**, by the test of the last section.
 
 # %%
 fit = diffusion.calibrate(network, pupils, followup)
 null_test = diffusion.calibrate(null_network, null.pupils, null.followup)
-pd.DataFrame(
-    {
-        "convergence": [fit.convergence, null_test.convergence],
-        "beats_baselines": [fit.beats_baselines, null_test.beats_baselines],
-    },
-    index=["influence", "no influence"],
-).round(1)
+close_fit = diffusion.calibrate(close_network, close.pupils, close.followup, n_rewirings=0)
+tests = {"no influence": null_test, "our study": fit, "three best friends": close_fit}
+found = ["convergence", "beats_baselines", "supported"]
+pd.DataFrame([vars(test) for test in tests.values()], list(tests))[found].round(1)
 
 # %% mystnb={"image": {"alt": "Held-out errors of five forecasts in two studies. With influence the diffusion model has the lowest error; without it, shrinkage to the class mean does."}}
-assert fit.beats_baselines and null_test.errors.idxmin().startswith("shrinkage")
 figure, (left, right) = plt.subplots(1, 2, figsize=(7.5, 3), sharex=True, sharey=True)
-plots.forecast_errors(fit, ax=left).set(title="Influence", xlabel="Error (steps a day)")
+plots.forecast_errors(fit, ax=left).set(title="Our study", xlabel="Error (steps a day)")
 plots.forecast_errors(null_test, ax=right).set(title="No influence", xlabel="Error (steps a day)")
 figure.suptitle("Without influence, simple shrinkage forecasts better than the model")
 plt.show()
 
-# %% [markdown]
-# The last two bars are for comparison, and are no part of the test. Both are sobering: shrinkage
-# with one common change for everybody comes close to the true model, and so does the model on
-# networks in which pupils name classmates at random. In a class where nearly everyone names nearly
-# everyone, two waves say little about *whose* influence it was. The verdict says so.
-
-# %%
-Markdown(f"> {fit.verdict}")
+# %% tags=["remove-cell", "guard"]
+assert fit.beats_baselines and not fit.supported and close_fit.supported
+assert null_test.errors.idxmin().startswith("shrinkage")
 
 # %% [markdown]
+# The last two bars are for comparison, and are no part of the test. In our study, shrinkage with one
+# common change for everybody comes close to the true model, and so does the model on networks in which
+# pupils name classmates at random. These data cannot say *whose* influence it was.
+#
 # Nor do two waves pin down the parameters. Each dot below fits about as well as the best pair.
 
 # %% mystnb={"image": {"alt": "Heat map of the error over threshold and rate, with dots on the many pairs that fit as well as the best, and a cross on the true pair among them."}}
@@ -557,17 +659,18 @@ Markdown(
 # set where a class has few enough. Elsewhere it swaps pupils in and out until no swap helps.
 #
 # Here are all the strategies under the true model. `nominated` takes the pupils named most often,
-# counting every question; `betweenness` and `closeness` are two other kinds of
+# counting every question, and `reach` those who between them are named by most classmates; `betweenness` and `closeness` are two other kinds of
 # [centrality](../book/glossary.md#centrality).
 
-# %% tags=["cover"] mystnb={"image": {"alt": "Bar chart of the gain in daily steps after a year for ten ways of choosing pupils. The searches gain most, well-connected pupils beat a lottery, and the vulnerable strategy gains least."}}
+# %% tags=["cover"] mystnb={"image": {"alt": "Bar chart of the gain in daily steps after a year for eleven ways of choosing pupils. The searches gain most, well-connected pupils beat a lottery, and the vulnerable strategy gains least."}}
 everything = diffusion.compare_strategies(model, network, pupils, fractions=[0.2])
 gain = everything.set_index("strategy")["gain_end"]
-assert gain["optimal"] > 2 * gain["random"]
-
 ax = plots.strategy_gains(everything)
 ax.set_title("In the model, the right pupils more than double the gain of a lottery")
 plt.show()
+
+# %% tags=["remove-cell", "guard"]
+assert gain["optimal"] > 2 * gain["random"]
 
 # %% tags=["remove-input"]
 Markdown(
@@ -615,22 +718,34 @@ plt.show()
 # %% tags=["remove-input"]
 lead = noisy.sub(noisy["random"], axis=0)
 kept = lead.loc[0.3] / lead.loc[0, "greedy"]
-assert kept["optimal"] > kept["greedy"]
 Markdown(
     f"At 30% noise, greedy search keeps {kept['greedy']:.0%} of its lead over the lottery, and the "
     f"search that allows for noise keeps {kept['optimal']:.0%} (means of three studies of 13 classes). "
     f"The most-nominated pupils give {kept['nominated']:.0%} of that lead, without a single step counter."
 )
 
+# %% tags=["remove-cell", "guard"]
+assert kept["optimal"] > kept["greedy"]
+
 # %% [markdown]
 # ### A list for the school
 #
-# `recommend` puts it all together. It tests the model on the follow-up. If the model passes, it
-# searches, averaging over the noise and over all the parameters that fit. If not, or if there is no
-# follow-up, it falls back on the most-nominated pupils, and says why.
+# `recommend` puts it all together. If the follow-up supports the model, it searches, averaging over the
+# noise and over all the parameters that fit. If not, or if there is no follow-up, it takes the
+# most-nominated pupils, and says why. That is what our own study gets.
 
 # %%
-chosen = diffusion.recommend(network, pupils, followup, fraction=0.2)
+helpers.report(diffusion.recommend(network, pupils, followup, fraction=0.2))
+
+# %% [markdown]
+# A list's [reach](../book/glossary.md#reach) is the share of pupils who are on it or named someone who
+# is. It needs no model, and the [companion](real_data/2_interventions.ipynb) shows how to raise it.
+#
+# The study of three best friends passed all the tests. With `balance="sex"`, each class's list has girls
+# and boys as the class does.
+
+# %%
+chosen = diffusion.recommend(close_network, close.pupils, close.followup, 0.2, balance="sex")
 helpers.report(chosen)
 
 # %% [markdown]
@@ -640,82 +755,103 @@ helpers.report(chosen)
 # about 10 points, so read nothing into small differences.
 
 # %% mystnb={"image": {"alt": "Bar chart of the stability of four targets and two reserves in one class."}}
-assert chosen.query("group == '2'")["stability"].between(0.1, 0.9).all()
 ax = plots.list_stability(chosen, "2")
-ax.set_title("In class 2, no target is a sure choice and no reserve is ruled out")
+ax.set_title("In class 2, some targets are clear choices and some are not")
 plt.show()
 
-# %% [markdown]
-# A reserve can even be as stable as a target: the list is the set that does best *together*, on average
-# over all versions. A target with low stability is one of several who would do about as well, so a teacher who knows
-# the children can overrule the list there at little cost. To rule pupils out beforehand, for lack of
-# consent, say, pass the others as `eligible=`. Here is the whole list, with stability in brackets.
-
-# %% tags=["hide-input", "output_scroll"]
-entry = chosen["pupil"] + chosen["stability"].map(" ({:.0%})".format)
-role = chosen["reserve"].map({False: "Invite", True: "Reserves"})
-listing = entry.groupby([chosen["group"], role]).agg(", ".join).unstack().loc[places.index]
-rows = [f"| {group} | {invite} | {spare} |" for group, invite, spare in listing.itertuples()]
-Markdown("\n".join(["| Class | Invite | Reserves |", "|---|---|---|", *rows]))
+# %% tags=["remove-cell", "guard"]
+stability = chosen.query("group == '2' and not reserve")["stability"]
+assert stability.max() >= 0.8 and stability.min() <= 0.6
 
 # %% [markdown]
-# Before it goes to the school, see whom it serves. With `noise=`, the gains in steps a day are judged
-# on fresh versions of the data, which the search has not seen.
+# A target with low stability is one of several who would do about as well, so a teacher who knows the
+# children can overrule the list there at little cost. To rule pupils out beforehand, for lack of
+# consent, say, pass the others as `eligible=`.
+#
+# Before the list goes to the school, see whom it serves. With `noise=`, the gains in steps a day are
+# judged on fresh versions of the data. They are forecasts, and hold only if the model does.
 
 # %%
-served = diffusion.who_gains(fit.model, network, pupils, chosen, noise=fit.noise)
+served = diffusion.who_gains(
+    close_fit.model, close_network, close.pupils, chosen, noise=close_fit.noise
+)
 served.round({"targeted": 2, "gain": 0})
 
 # %% tags=["remove-input"]
 share, steps_gained = served["targeted"], served["gain"]
-assert share["best environment"] > share["worst environment"]
-assert share["most active"] > share["least active"]
 Markdown(
     f"The list leans to pupils who are already active and well-off: it invites "
     f"{share['most active']:.0%} of the most active third and {share['least active']:.0%} of the least "
-    f"active. The model expects the benefit to spread far more evenly, with {steps_gained['most active']:.0f} "
+    f"active. The model expects the benefit to spread more evenly, with {steps_gained['most active']:.0f} "
     f"and {steps_gained['least active']:.0f} extra steps a day. But the invitations are certain and the "
     'spreading is not, so tell the school both. `helpers.export(chosen, "list.xlsx")` writes the list, '
     "with the reason for each name."
 )
 
+# %% tags=["remove-cell", "guard"]
+assert share["best environment"] > share["worst environment"]
+evenness = steps_gained["most active"] / steps_gained["least active"]
+assert share["most active"] / share["least active"] > evenness > 1
+
+# %% [markdown]
+# ### How many classes would a trial need?
+#
+# Only a trial can measure the gain, and it must randomise whole classes, since the programme is meant to
+# spread within them. Classmates resemble each other, by the
+# [intraclass correlation](../book/glossary.md#intraclass-correlation) (`icc`), so each one adds less than
+# a stranger would. We size a trial for the forecast gain, and for the head start alone, in case nothing
+# spreads.
+
+# %%
+head_start = (
+    0.17
+    * close.pupils["activity"]
+    .where(close.pupils["pupil"].isin(chosen.query("not reserve")["pupil"]), 0)
+    .mean()
+)
+hoped_for = np.round([served.loc["everyone", "gain"], head_start])
+sizes = diffusion.trial_size(hoped_for, close.pupils, close.followup)
+sizes.round({"sd": 0, "icc": 2})
+
+# %% tags=["remove-input"]
+Markdown(
+    f"For an 80% chance of a clear result, the trial needs {sizes['classes'].iloc[0]:.0f} classes in all "
+    f"if the model is right, and {sizes['classes'].iloc[1]:.0f} if only the targets gain. Plan for the "
+    "smallest gain that would still be worth having."
+)
+
 # %% [markdown]
 # ## How much data it needs
 #
-# A list of the most-nominated pupils needs one question in one class. Testing the model needs more.
-# We count how often it passes, in ten simulated studies of each size and kind.
+# A list of the most-nominated pupils needs one question in one class. Showing that friends matter needs
+# far more. We count how often `peer_effect` claims influence, in ten simulated studies of each kind.
 
 
 # %%
-def passes(seed, **settings):
-    study, its_network = simulated(seed, **settings)
-    test = diffusion.calibrate(its_network, study.pupils, study.followup, n_rewirings=0)
-    return test.beats_baselines
+def claims(seed, **settings):
+    study = synthetic.make_study(random_state=seed, **settings)
+    its_network = diffusion.build_network(study.nominations, study.pupils)
+    effect = diffusion.peer_effect(its_network, study.pupils, study.followup)
+    return (effect.loc[["forward", "difference"], "lower"] > 0).all()
 
 
 kinds = {
-    "influence, 10% noise": {"noise": 0.1},
-    "influence, 20% noise": {"noise": 0.2},
-    "no influence, similar friends": {"influence": False, "noise": 0.2, "homophily": 1},
+    "influence, three friends": {"n_friends": 3},
+    "influence, twelve questions": {},
+    "no influence, alike friends": {"n_friends": 3, "influence": False, "homophily": 0.5},
 }
-power = pd.DataFrame(
-    {
-        f"{n} classes": {
-            kind: sum(passes(seed, n_classes=n, **settings) for seed in range(10))
-            for kind, settings in kinds.items()
-        }
-        for n in (2, 5, 10)
-    }
-)
-power
+power = {
+    (kind, n): sum(claims(seed, n_classes=n, **settings) for seed in range(10))
+    for kind, settings in kinds.items()
+    for n in (26, 78)
+}
+pd.Series(power).unstack().add_suffix(" classes")
 
 # %% [markdown]
-# Precise measurement counts for as much as more classes, so ask for more days with the step counter.
-# The last row is the hard null, [homophily](../book/glossary.md#homophily): pupils choose friends who
-# are like them, so the network predicts activity without causing it.
-#
-# These studies obey the model exactly, and real influence will be weaker and messier. Treat the
-# table as a best case, and a "no" as "not shown".
+# Asking for a few close friends does more than adding classes. The paper's model is a hard case, since in
+# a year whole classes draw together, and who followed whom is lost. A plain pull of 0.4 of the way to one's
+# friends is found with 30 classes, unless friends are very alike: see
+# [Where each method breaks](../book/breaks.ipynb#chapter-2-school-classes).
 #
 # ## Key ideas
 #
@@ -724,11 +860,14 @@ power
 # - A simulation's advice follows from its assumptions. Under these equations, pupils in a good
 #   environment make the best targets, because they do not slide back.
 # - A model that pulls people towards the middle fits any noisy data. Compare it with shrinkage on
-#   held-out classes, and check that classmates really converged.
+#   held-out classes.
+# - Friends who are alike forecast each other, forwards and backwards in time. Only the difference is
+#   evidence of influence.
 # - A search exploits noise. Judge it on data that it has not seen.
 # - When the model is not supported, the most-nominated pupils are a cheap and steady choice.
-# - Report who is invited and who gains, as well as the mean.
-#
+# - Report who is invited and who gains, as well as the mean. A forecast gain is not a measured one.
+
+# %% [markdown]
 # ## Exercises
 #
 # ### Exercise 2.1: what would move B?
@@ -859,5 +998,85 @@ check("2.5", answer)
 # Most are, where two lotteries would share about 18. The paper also finds that a few questions are
 # enough. But our simulation draws all twelve answers from one underlying closeness, so they are bound
 # to agree. Real pupils may admire one classmate and befriend another.
+#
+# </details>
+
+# %% [markdown]
+# ## Quiz
+
+# %% [markdown] tags=["quiz"]
+# **1. A pupil's environment score is 0.5. What does that do?**
+#
+# - A. It halves every pull that she feels
+# - B. It doubles an upward pull and halves a downward one
+# - C. It halves an upward pull and doubles a downward one
+#
+# <details><summary>Answers</summary>
+#
+# - A. No. It halves only a downward pull.
+# - B. Right. Low is good: she rises easily, and does not slide back.
+# - C. No. That is a score of 2. A low score is a good environment.
+#
+# </details>
+
+# %% [markdown] tags=["quiz"]
+# **2. Calibration cuts the model's error by a quarter. What does that show?**
+#
+# - A. That pupils influence each other
+# - B. That the threshold and the rate are right
+# - C. Little, until the model beats shrinkage on held-out classes
+#
+# <details><summary>Answers</summary>
+#
+# - A. No. The error also falls when nobody influences anybody.
+# - B. No. Many pairs fit about equally well.
+# - C. Right. Any forecast that moves pupils towards the middle gains from regression to the mean.
+#
+# </details>
+
+# %% [markdown] tags=["quiz"]
+# **3. Friends' baseline forecasts a pupil's follow-up, even allowing for her own baseline. What next?**
+#
+# - A. Check whether it also does so backwards in time
+# - B. Report influence, since her own baseline was allowed for
+# - C. Collect more classes, to make sure
+#
+# <details><summary>Answers</summary>
+#
+# - A. Right. Friends who are merely alike forecast each other in both directions.
+# - B. No. Her own baseline is noisy, so alike friends still add information about her.
+# - C. No. More classes make a biased estimate more precise, not less biased.
+#
+# </details>
+
+# %% [markdown] tags=["quiz"]
+# **4. In a simulation with a programme, mean activity rises by 1,500 steps over the year. What is the programme's gain?**
+#
+# - A. 1,500 steps
+# - B. 1,500 steps less the targets' head start
+# - C. The targets' own rise
+# - D. The distance from the same class's year without a programme
+#
+# <details><summary>Answers</summary>
+#
+# - A. No. In this model activity rises without a programme too.
+# - B. No. The head start is part of the gain, and the rise without a programme is not.
+# - C. No. That leaves out their classmates, who are the point.
+# - D. Right. And it is a forecast, which holds only if the model does.
+#
+# </details>
+
+# %% [markdown] tags=["quiz"]
+# **5. `peer_effect` gives a difference of 0.2, with an interval from −0.5 to 0.9. What do you tell the school?**
+#
+# - A. That friends have no influence there
+# - B. That influence is not shown, so the list comes from the nominations
+# - C. That friends have a small influence, so the model can choose
+#
+# <details><summary>Answers</summary>
+#
+# - A. No. The interval holds large effects as well as zero.
+# - B. Right. The most-nominated pupils need no model.
+# - C. No. Chance alone easily gives 0.2 here.
 #
 # </details>

@@ -96,26 +96,59 @@ alike = pd.DataFrame(
         "within sex": {wave: likeness(wave, within_sex[wave]) for wave in networks},
     }
 ).rename_axis("wave")
-assert (alike > 0).all(axis=None)
 alike.round(2)
+
+# %% tags=["remove-cell", "guard"]
+assert (alike > 0).all(axis=None)
 
 # %% [markdown]
 # They are alike, and sex explains only part of it. That could be influence. It could also be
 # [homophily](../../book/glossary.md#homophily): pupils who play in the same team become friends.
 #
+# ## Do friends matter?
+#
+# `peer_effect` asks whether friends forecast a pupil's sport more forwards in time than backwards. We ask
+# it of each year, and again with boys and girls as two classes, so that only friends of the same sex count.
+
+# %%
+years = {"wave 1 to 2": (1, 2), "wave 2 to 3": (2, 3)}
+effects = pd.concat(
+    {
+        (year, name): diffusion.peer_effect(networks[a], pupils[a].assign(group=group), sport[b])
+        for year, (a, b) in years.items()
+        for name, group in {"together": "year group", "sexes apart": pupils[a]["sex"]}.items()
+    }
+)
+effects.round(2)
+
+# %% tags=["remove-input"]
+usual, left = (effects.loc["wave 2 to 3", "together", row] for row in ("forward", "difference"))
+Markdown(
+    f"In the second year the usual regression finds an effect of {usual['estimate']:.2f}, with an interval "
+    f"from {usual['lower']:.2f} to {usual['upper']:.2f}. But the interval of the difference runs from "
+    f"{left['lower']:.2f} to {left['upper']:.2f}, so likeness may be all that there is. In the first year, "
+    "or with the sexes apart, even the usual regression finds nothing. One year group is too small to "
+    "show influence or to rule it out."
+)
+
+# %% tags=["remove-cell", "guard"]
+assert list(effects.index[effects["lower"] > 0]) == [("wave 2 to 3", "together", "forward")]
+
+# %% [markdown]
 # ## The paper's calibration seems to work
 #
 # We fit the model to each year in turn, starting from that year's network and answers.
 
 # %%
-years = {"wave 1 to 2": (1, 2), "wave 2 to 3": (2, 3)}
 printed = {
     name: diffusion.calibrate_as_published(networks[a], pupils[a], sport[b])
     for name, (a, b) in years.items()
 }
 cut = pd.Series({name: 1 - fit.error / fit.error_without_change for name, fit in printed.items()})
-assert (cut > 0.05).all()
 (100 * cut).round().to_frame("error removed by calibration (%)")
+
+# %% tags=["remove-cell", "guard"]
+assert (cut > 0.05).all()
 
 # %% [markdown]
 # The error falls in both years. But the chapter showed that it also falls with no influence at all.
@@ -132,7 +165,6 @@ helpers.report(tests["wave 1 to 2"])
 
 # %% mystnb={"image": {"alt": "Held-out errors of five forecasts in each of two years. All are close. Shrinkage is best in the first year and the diffusion model in the second."}}
 first, second = tests.values()
-assert first.errors.idxmin().startswith("shrinkage") and second.errors.idxmin() == "diffusion model"
 figure, panels = plt.subplots(1, 2, figsize=(7.5, 3), sharex=True, sharey=True)
 for ax, (name, test) in zip(panels, tests.items(), strict=True):
     plots.forecast_errors(test, ax=ax).set(
@@ -142,13 +174,16 @@ figure.suptitle("The model loses the first year and narrowly wins the second")
 plt.show()
 
 # %% tags=["remove-input"]
-assert not first.beats_baselines and not second.beats_baselines
-assert first.convergence < 0 and second.convergence < 0
 Markdown(
     f"The model fails the test in both years. Its central claim is that pupils become more alike, and "
     f"these pupils moved *apart*: convergence is {first.convergence:.1f} standard errors in the first "
     f"year and {second.convergence:.1f} in the second, where the test asks for more than 2.33."
 )
+
+# %% tags=["remove-cell", "guard"]
+assert first.errors.idxmin().startswith("shrinkage") and second.errors.idxmin() == "diffusion model"
+assert not first.beats_baselines and not second.beats_baselines
+assert first.convergence < 0 and second.convergence < 0
 
 # %% [markdown]
 # ## Why does it win the second year?
@@ -188,13 +223,15 @@ checked.round(2)
 
 # %% tags=["remove-input"]
 edge = (checked["best simple forecast"] - checked["model"])["wave 2 to 3"]
-assert not checked["passes"].any() and 0 < edge["boys and girls apart"] < edge["as above"] / 2
 Markdown(
     f"The model's lead in the second year is {edge['as above']:.3f} points. Once the simple forecasts "
     f"know a pupil's sex it is {edge['boys and girls apart']:.3f}, so sex accounts for much of it. "
     "What remains may be real, but it is slight beside an error of nearly a whole "
     "point, and it was absent the year before. None of the eight analyses passes."
 )
+
+# %% tags=["remove-cell", "guard"]
+assert not checked["passes"].any() and 0 < edge["boys and girls apart"] < edge["as above"] / 2
 
 # %% [markdown]
 # ## What the school gets
@@ -229,55 +266,50 @@ Markdown(
 )
 
 # %% [markdown]
-# Is the list worth the survey? Without any model we can count its *reach*: the share of pupils who are
-# on it or name someone who is.
-
+# ## Reaching more of the school
+#
+# Is the list worth the survey? Without any model we can count its [reach](../../book/glossary.md#reach):
+# the share of pupils who are on it or name someone who is. The most-nominated pupils often share their
+# admirers, so the strategy `reach` looks for pupils who are named by *different* classmates.
 
 # %%
-def reach(strategy, fraction, seed=0):
-    listed = diffusion.select_targets(
-        diffusion.DiffusionModel(),
-        networks[1],
-        pupils[1],
-        strategy,
-        fraction,
-        eligible=present[1],
-        random_state=seed,
-    )["pupil"]
-    reached = set(listed).union(*(networks[1].successors(target) for target in listed))
-    return 100 * sport.index[present[1]].isin(reached).mean()
-
-
-fractions = [0.025, 0.05, 0.1, 0.15, 0.2]
-reaches = pd.DataFrame(
-    {
-        "nominated": [reach("nominated", f) for f in fractions],
-        "random": [np.mean([reach("random", f, seed) for seed in range(30)]) for f in fractions],
-    },
-    index=100 * np.array(fractions),
+at_school = pupils[1].dropna(subset="activity")
+strategies, fractions = ["reach", "nominated", "random"], [0.025, 0.05, 0.1, 0.15, 0.2]
+compared = diffusion.compare_strategies(
+    diffusion.DiffusionModel(), networks[1], at_school, strategies, fractions
 )
+reaches = 100 * compared.pivot(index="fraction", columns="strategy", values="reach")[strategies]
+reaches.index = 100 * reaches.index
 
-# %% tags=["hide-input"] mystnb={"image": {"alt": "Share of pupils reached against the share invited. The most-nominated pupils reach more than a lottery at every size."}}
-assert (reaches["nominated"] > reaches["random"]).all()
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Share of pupils reached against the share invited. The list chosen for reach is highest at every size, then the most-nominated pupils, then a lottery."}}
 ax = reaches.plot(marker="o", color=plots.COLOURS, ylim=(0, 100), xlim=(0, 21))
 ax.set(xlabel="Pupils invited (%)", ylabel="Pupils reached (%)", xticks=reaches.index)
-ax.set_title("The most-nominated pupils reach more of the school than a lottery")
+ax.set_title("The most-nominated share their admirers, and leave many pupils unreached")
 plt.show()
 
 # %% tags=["remove-input"]
+fifth = reaches.loc[20]
 Markdown(
-    f"A tenth of the pupils reach {reaches.loc[10, 'nominated']:.0f}% of the year group when they are "
-    f"the most nominated, and {reaches.loc[10, 'random']:.0f}% when drawn by lot. That is contact, and "
-    "only a trial could show that it changes anyone's behaviour."
+    f"A fifth of the pupils reach {fifth['random']:.0f}% of the year group when drawn by lot, "
+    f"{fifth['nominated']:.0f}% when they are the most nominated, and {fifth['reach']:.0f}% when chosen for "
+    'reach. If one contact is what counts, as for passing on a message, use `recommend(rule="reach")`. If '
+    "pupils follow their friends' average, two targets among her friends do more than one, and in "
+    "[simulations](../../book/breaks.ipynb#chapter-2-school-classes) the most-nominated gain more. Only a "
+    "trial could show that either list changes anyone's behaviour."
 )
+
+# %% tags=["remove-cell", "guard"]
+assert (reaches.diff(axis=1).iloc[:, 1:] <= 0).all(axis=None)
 
 # %% [markdown]
 # ## What we found
 #
-# - Friends in this school are alike in how much sport they do.
+# - Friends in this school are alike in how much sport they do. The usual regression finds influence in
+#   one year of two, but it cannot be told from likeness.
 # - The paper's calibration lowers the error in both years, and would have let us go on to optimise.
 # - The recommended test does not support the model in either year. The network adds little or nothing
 #   to a forecast from a pupil's own answer and sex.
 # - That does not show that friends have no influence. One four-point question is a coarse measure, and
-#   the test misses influence that pulls cliques apart while making each more alike.
-# - The school gets the most-nominated pupils, and should ask for nominations again each year.
+#   the intervals hold large effects as well as none.
+# - The school gets the most-nominated pupils, and should ask for nominations again each year. A list
+#   chosen for reach would touch many more.

@@ -38,8 +38,8 @@ def trial_size(
     pupils : pandas.DataFrame
         ``pupil``, ``group`` and ``activity``, in classes like those of the trial.
     followup : pandas.Series, optional
-        Later activity by pupil. With it, the outcome is the follow-up adjusted for the baseline.
-        Without it, the outcome is taken to vary as the baseline does.
+        Later activity by pupil. With it, the outcome is the follow-up, adjusted for her own
+        baseline and her class's. Without it, the outcome is taken to vary as the baseline does.
     icc : float, optional
         The intraclass correlation: the share of the outcome's variance that lies between classes.
         By default it is estimated, which needs five classes and is rough with fewer than 30.
@@ -68,8 +68,12 @@ def trial_size(
     outcome = table["activity"]
     if followup is not None:
         later, left_out = check_followup(followup, table)
-        baseline, notes = outcome.where(~np.isnan(later)), notes + left_out
-        outcome = later - baseline * baseline.cov(pd.Series(later)) / baseline.var()
+        baseline, notes = outcome[~np.isnan(later)], notes + left_out
+        known = np.c_[
+            np.ones(len(baseline)), baseline, baseline.groupby(table["group"]).transform("mean")
+        ]
+        later = pd.Series(later)[baseline.index]
+        outcome = later - known @ np.linalg.lstsq(known, later)[0]
     if not outcome.std() > 0:
         raise InputError("trial_size needs 'activity' in the pupils table, and it must vary.")
     classes = outcome.dropna().groupby(table["group"]).agg(["size", "mean", "var"])
