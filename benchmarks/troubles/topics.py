@@ -82,7 +82,7 @@ def errors_from_counts(seed: int, prevalence: float = 0.05) -> Region:
 
 
 def precise_and_rough(seed: int, n_areas: int = 300) -> Region:
-    """A score that differs between areas by 0.15, measured to within 0.01 in some, 0.2 in others."""
+    """A score with a spread of 0.15, measured to within 0.01 in some, 0.2 in others."""
     place = _Map(seed, n_areas)
     truth, errors = 0.15 * place.lean, place.rng.choice([0.01, 0.2], n_areas)
     figures = place.rng.normal(truth, errors)

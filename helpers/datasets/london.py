@@ -46,9 +46,18 @@ class London:
 def load_london() -> London:
     """Load the 638 wards of Tesco Grocery 1.0 (Aiello et al. 2020), with NHS figures on health.
 
-    ``counts`` are each food group's share of 2015's purchases times the ward's transactions.
-    ``outcomes`` are diabetes (2016) and child obesity (2013/14), NaN where a ward has no figure.
-    ``boundaries`` give each ward's borough as its ``district``.
+    Returns
+    -------
+    London
+        ``counts`` are each food group's share of 2015's purchases times the ward's transactions.
+        ``outcomes`` are diabetes (2016) and child obesity (2013/14), NaN where a ward has no
+        figure. ``boundaries`` give each ward's borough as its ``district``.
+
+    Examples
+    --------
+    >>> from helpers import datasets
+    >>> datasets.load_london().counts.shape
+    (638, 17)
     """
     grocery = topics.read_counts(
         fetch("london/year_osward_grocery.csv"), categories=[*FOODS, "num_transactions"]

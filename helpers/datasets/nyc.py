@@ -27,14 +27,26 @@ class NewYork:
     checkins: pd.DataFrame
     prevalence: pd.DataFrame
     boundaries: gpd.GeoDataFrame
+    standard_errors: pd.DataFrame
 
 
 def load_nyc() -> NewYork:
     """Load check-ins of 2012 and 2013 (Yang et al. 2015) and the city's health figures.
 
-    In ``checkins``, ``user`` is the id of a trajectory. Some check-ins are at people's homes:
-    show counts by area, never single points. Suppressed figures in ``prevalence`` are NaN.
-    ``boundaries`` give each neighbourhood's borough as its ``district``.
+    Some check-ins are at people's homes: show counts by area, never single points.
+
+    Returns
+    -------
+    NewYork
+        In ``checkins``, ``user`` is the id of a trajectory. Suppressed figures in ``prevalence``
+        are NaN. ``standard_errors`` come from the published 95% intervals, which one figure
+        lacks. ``boundaries`` give each neighbourhood's borough as its ``district``.
+
+    Examples
+    --------
+    >>> from helpers import datasets
+    >>> datasets.load_nyc().prevalence.loc[2013].shape
+    (34, 6)
     """
     boundaries = topics.read_boundaries(
         fetch("nyc/UHF34.topo.json"), {"area": "GEOCODE", "district": "BOROUGH"}, crs="EPSG:4326"
@@ -44,7 +56,8 @@ def load_nyc() -> NewYork:
         {"district": {"Man": "Manhattan", "SI": "Staten Island"}}
     )
     attach_report(boundaries, [f"Neighbourhoods: {len(boundaries)}."])
-    return NewYork(_load_checkins(), _load_prevalence(), boundaries)
+    prevalence, standard_errors = _load_prevalence()
+    return NewYork(_load_checkins(), prevalence, boundaries, standard_errors)
 
 
 def _load_checkins() -> pd.DataFrame:
@@ -63,15 +76,19 @@ def _load_checkins() -> pd.DataFrame:
     return attach_report(checkins, [line])
 
 
-def _load_prevalence() -> pd.DataFrame:
+def _load_prevalence() -> tuple[pd.DataFrame, pd.DataFrame]:
     periods = pd.read_json(fetch("nyc/TimePeriods.json")).set_index("TimePeriodID")["TimePeriod"]
-    columns = {}
-    for name, (file, measure) in MEASURES.items():
-        rows = pd.read_json(fetch(f"nyc/{file}.json"))
-        rows = rows[(rows["MeasureID"] == measure) & (rows["GeoType"] == "UHF34")]
-        year = rows["TimePeriodID"].map(periods).astype(int).rename("year")
-        columns[name] = rows.set_index([year, rows["GeoID"].astype(str).rename("area")])["Value"]
-    suppressed = sum(column.isna().sum() for column in columns.values())
-    prevalence = pd.DataFrame(columns).sort_index().rename_axis(columns="disease")
-    line = f"Yearly figures: {prevalence.count().sum():,}, and {suppressed} more suppressed."
-    return attach_report(prevalence, [line])
+    rows = pd.concat(
+        pd.read_json(fetch(f"nyc/{file}.json"))
+        .query(f"MeasureID == {measure} and GeoType == 'UHF34'")
+        .assign(disease=name)
+        for name, (file, measure) in MEASURES.items()
+    ).reset_index(drop=True)
+    rows["year"] = rows["TimePeriodID"].map(periods)
+    limits = rows["CI"].str.extract(r"\((?P<lower>[\d.]+), (?P<upper>[\d.]+)\)")
+    table = rows[["GeoID", "year", "disease", "Value"]].join(limits)
+    prevalence, precision = topics.read_estimates(table, limits=("lower", "upper"))
+    line = (
+        f"Yearly figures: {rows['Value'].count():,}, and {rows['Value'].isna().sum()} suppressed."
+    )
+    return attach_report(prevalence, [line]), precision["standard_errors"]

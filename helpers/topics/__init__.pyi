@@ -1,13 +1,15 @@
 from . import evaluate as evaluate
 from . import plots as plots
 from . import synthetic as synthetic
+from .data.boundaries import read_boundaries as read_boundaries
 from .data.geography import area_centres as area_centres
 from .data.geography import locate_checkins as locate_checkins
+from .data.outcomes import read_covariates as read_covariates
+from .data.outcomes import read_estimates as read_estimates
+from .data.outcomes import read_outcomes as read_outcomes
 from .data.rates import evolution_rates as evolution_rates
-from .data.reading import read_boundaries as read_boundaries
 from .data.reading import read_checkins as read_checkins
 from .data.reading import read_counts as read_counts
-from .data.reading import read_outcomes as read_outcomes
 from .data.reading import read_transitions as read_transitions
 from .data.tallies import count_checkins as count_checkins
 from .data.tallies import count_transitions as count_transitions

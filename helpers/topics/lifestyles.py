@@ -17,6 +17,7 @@ from helpers.topics.data.alignment import order_rows
 from helpers.topics.data.checking import check_counts
 
 MAX_LIFESTYLES = 500
+# Half an extra check-in for each lifestyle (Jeffreys' prior) keeps every mix off zero.
 MIX_PRIOR = 0.5
 
 
@@ -32,6 +33,25 @@ def em_step(
     The responsibility of lifestyle k for a check-in of category c in area i is
     L[i, k] β[k, c] / (Lβ)[i, c]. Its sums over c and over i are matrix products, so the
     three-way table is never built.
+
+    Parameters
+    ----------
+    counts, mix, profiles : array
+        Area by category, area by lifestyle, and lifestyle by category.
+    mix_prior, profile_prior : array or float
+        Extra check-ins, added before each is scaled to shares. 0 gives maximum likelihood.
+
+    Returns
+    -------
+    mix, profiles : array
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from helpers import topics
+    >>> counts, profiles = np.array([[3.0, 1.0]]), np.array([[0.9, 0.1], [0.1, 0.9]])
+    >>> topics.em_step(counts, np.array([[0.5, 0.5]]), profiles, 0, 0)[0].round(2).tolist()
+    [[0.7, 0.3]]
     """
     surprise = mix @ profiles
     np.divide(counts, surprise, out=surprise)
@@ -106,8 +126,10 @@ class Lifestyles(BaseEstimator):
 
     Examples
     --------
+    >>> import pandas as pd
+    >>> from helpers import topics
     >>> counts = pd.DataFrame({"Gym": [90, 0, 40], "Pub": [0, 80, 30]}, index=["A", "B", "C"])
-    >>> Lifestyles(2).fit(counts).mix_.round(1).loc["C"].tolist()
+    >>> topics.Lifestyles(2).fit(counts).mix_.round(1).loc["C"].tolist()
     [0.6, 0.4]
     """
 
@@ -125,7 +147,24 @@ class Lifestyles(BaseEstimator):
         self.random_state = random_state
 
     def fit(self, counts: pd.DataFrame) -> Self:
-        """Fit the model to area-by-category ``counts``."""
+        """Fit the model to area-by-category ``counts``.
+
+        Parameters
+        ----------
+        counts : DataFrame
+            Area by category.
+
+        Returns
+        -------
+        The fitted model.
+
+        Examples
+        --------
+        >>> from helpers import topics
+        >>> city = topics.synthetic.make_study(40, 20_000)
+        >>> topics.Lifestyles(3).fit(city.counts).mix_.shape
+        (40, 3)
+        """
         checks.require_whole("n_lifestyles", self.n_lifestyles, 1, MAX_LIFESTYLES)
         checks.require_whole("max_iter", self.max_iter, 1)
         counts = check_counts(counts)
@@ -171,6 +210,23 @@ class Lifestyles(BaseEstimator):
         """How hard it is to guess the category of other check-ins from the fitted areas.
 
         A perplexity of 100 is as hard as choosing among 100 equally likely categories.
+
+        Parameters
+        ----------
+        counts : DataFrame
+            Area by category, best from check-ins that the fit did not see.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> from helpers import topics
+        >>> counts = pd.DataFrame({"Gym": [50, 20], "Pub": [50, 20]}, index=["A", "B"])
+        >>> round(topics.Lifestyles(1).fit(counts).perplexity(counts), 2)
+        2.0
         """
         check_is_fitted(self, "mix_")
         counts = check_counts(counts)

@@ -1,7 +1,7 @@
 """Maps of predictions and their uncertainty, pictures of lifestyles, and models side by side."""
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LogNorm, Normalize
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, PercentFormatter
+from sklearn.decomposition import PCA
 
 from helpers import InputError, checks, figures
 from helpers.topics.data.checking import require_matched
@@ -43,7 +44,33 @@ def area_map(
     marked: Iterable[str] = (),
     ax: Axes | None = None,
 ) -> Axes:
-    """Colour each area by its value; grey is no value. ``marked`` areas get a dot."""
+    """Colour each area by its value; grey is no value. ``marked`` areas get a dot.
+
+    Parameters
+    ----------
+    values : Series
+        By area.
+    boundaries : GeoDataFrame
+    label, cmap : str, optional
+        The colour bar's label and colours.
+    limits : (float, float), optional
+        The ends of the colour scale.
+    log : bool
+        Whether that scale is logarithmic.
+    marked : list of str
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from helpers import topics
+    >>> city = topics.synthetic.make_study(40, 20_000)
+    >>> ax = topics.plots.area_map(city.outcomes["Asthma"], city.boundaries)
+    """
     shapes = flatten(boundaries)
     require_matched(values.index.difference(shapes.index), "values", shapes.index, "boundaries")
     shown = checks.numbers(values, "values", codes=False).reindex(shapes.index)
@@ -60,10 +87,18 @@ def area_map(
             pd.Index(marked).difference(shapes.index), "marked", shapes.index, "boundaries"
         )
         spots = shapes.loc[marked].representative_point()
-        ax.scatter(spots.x, spots.y, s=26, color="white", edgecolor=figures.TRUTH, zorder=3)
+        ax.scatter(
+            spots.x,
+            spots.y,
+            s=np.clip(400 / len(spots), 5, 26),
+            lw=0.6,
+            color="white",
+            edgecolor=figures.TRUTH,
+            zorder=3,
+        )
     bar = ax.figure.colorbar(
         scale,
-        extend="both" if limits else "neither",
+        extend="neither" if shown.dropna().between(norm.vmin, norm.vmax).all() else "both",
         cax=ax.inset_axes((0.15, -0.04, 0.7, 0.035)),
         orientation="horizontal",
         label=figures.literal(label or values.name or ""),
@@ -89,7 +124,28 @@ def _scale_bar(ax: Axes, bounds: np.ndarray) -> None:
 def prediction_map(
     model: AreaPredictor, disease: str, boundaries: "gpd.GeoDataFrame", *, ax: Axes | None = None
 ) -> Axes:
-    """Map a fitted model's predictions for one disease."""
+    """Map a fitted model's predictions for one disease.
+
+    Parameters
+    ----------
+    model : AreaPredictor
+        Fitted.
+    disease : str
+    boundaries : GeoDataFrame
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from helpers import topics
+    >>> survey = topics.synthetic.make_survey(40)
+    >>> model = topics.AreaPredictor().fit(None, survey.cases, people=survey.people)
+    >>> ax = topics.plots.prediction_map(model, "Diabetes", survey.boundaries)
+    """
     predicted = model.predict()
     checks.require_choice("disease", disease, predicted.columns)
     return area_map(predicted[disease], boundaries, label=f"{disease}, predicted", ax=ax)
@@ -104,7 +160,32 @@ def uncertainty_map(
     marked: Iterable[str] = (),
     ax: Axes | None = None,
 ) -> Axes:
-    """Map the margin of the interval for one disease: half its width."""
+    """Map the margin of the interval for one disease: half its width.
+
+    Parameters
+    ----------
+    model : AreaPredictor
+        Fitted.
+    disease : str
+    boundaries : GeoDataFrame
+    level : float
+        Of the interval.
+    marked : list of str
+        Areas that get a dot.
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from helpers import topics
+    >>> survey = topics.synthetic.make_survey(40)
+    >>> model = topics.AreaPredictor().fit(None, survey.cases, people=survey.people)
+    >>> ax = topics.plots.uncertainty_map(model, "Diabetes", survey.boundaries)
+    """
     lower, upper = model.predict_interval(level)
     checks.require_choice("disease", disease, lower.columns)
     margin = (upper[disease] - lower[disease]) / 2
@@ -112,10 +193,72 @@ def uncertainty_map(
     return area_map(margin, boundaries, label=label, cmap="magma_r", marked=marked, ax=ax)
 
 
+def exceedance_map(
+    model: AreaPredictor,
+    disease: str,
+    boundaries: "gpd.GeoDataFrame",
+    threshold: float | None = None,
+    *,
+    ax: Axes | None = None,
+) -> Axes:
+    """Map the probability of lying above a threshold. Dots mark where it is over 0.975.
+
+    Parameters
+    ----------
+    model : AreaPredictor
+        Fitted.
+    disease : str
+    boundaries : GeoDataFrame
+    threshold : float, optional
+        By default, the disease's average.
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from helpers import topics
+    >>> survey = topics.synthetic.make_survey(40)
+    >>> model = topics.AreaPredictor().fit(None, survey.cases, people=survey.people)
+    >>> ax = topics.plots.exceedance_map(model, "Diabetes", survey.boundaries)
+    """
+    chances = model.exceedance(threshold)
+    checks.require_choice("disease", disease, chances.columns)
+    label = "Probability of being above " + ("average" if threshold is None else f"{threshold:g}")
+    sure = chances.index[chances[disease] > 0.975]
+    style: dict[str, Any] = {"cmap": figures.DIVERGING, "limits": (0, 1), "marked": sure}
+    return area_map(chances[disease], boundaries, label=label, ax=ax, **style)
+
+
 def lifestyle_picture(
     model: Lifestyles, lifestyle: str, *, n_categories: int = 6, ax: Axes | None = None
 ) -> Axes:
-    """Draw the categories that set one lifestyle apart, against the average area's shares."""
+    """Draw the categories that set one lifestyle apart, against the average area's shares.
+
+    Parameters
+    ----------
+    model : Lifestyles
+        Fitted.
+    lifestyle : str
+        A column of ``model.mix_``.
+    n_categories : int
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from helpers import topics
+    >>> city = topics.synthetic.make_study(40, 20_000)
+    >>> model = topics.Lifestyles(2).fit(city.counts)
+    >>> ax = topics.plots.lifestyle_picture(model, model.mix_.columns[0])
+    """
     checks.require_choice("lifestyle", lifestyle, model.profiles_.index)
     profile, average = model.profiles_.loc[lifestyle], model.mix_.mean() @ model.profiles_
     top = (profile - average).nlargest(n_categories).index[::-1]
@@ -132,7 +275,27 @@ def lifestyle_picture(
 
 
 def lifestyle_pictures(model: Lifestyles, *, n_categories: int = 5) -> np.ndarray:
-    """Draw every lifestyle in one new figure, and return the array of Axes."""
+    """Draw every lifestyle in one new figure, and return the array of Axes.
+
+    Parameters
+    ----------
+    model : Lifestyles
+        Fitted.
+    n_categories : int
+        How many to show for each.
+
+    Returns
+    -------
+    array of Axes
+
+    Examples
+    --------
+    >>> from helpers import topics
+    >>> city = topics.synthetic.make_study(40, 20_000)
+    >>> model = topics.Lifestyles(2).fit(city.counts)
+    >>> topics.plots.lifestyle_pictures(model).shape
+    (1, 2)
+    """
     sizes = model.mix_.mean()
     n_rows = -(-len(sizes) // 2)
     height = 0.9 + n_rows * (0.55 + 0.2 * n_categories)
@@ -156,45 +319,57 @@ def embedding_view(
     """Project the vectors to three dimensions, as the paper's Figure 1c does.
 
     One category and those nearest to it stand out. An ``ax`` needs ``projection="3d"``.
+
+    Parameters
+    ----------
+    vectors : DataFrame
+        From ``embed_categories``.
+    category : str
+    n_nearest : int
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from helpers import topics
+    >>> city = topics.synthetic.make_study(40, 20_000)
+    >>> vectors = topics.embed_categories(city.transitions, 5)
+    >>> ax = topics.plots.embedding_view(vectors, "Pub")
     """
     nearest = nearest_categories(vectors, category, n_nearest)
     unit = directions(vectors)
-    centred = unit - unit.mean()
-    if centred.shape[1] < 3:
+    if min(unit.shape) < 3:
         raise InputError("A view in three dimensions needs vectors with at least three.")
-    points = centred @ np.linalg.svd(centred, full_matrices=False)[2][:3].T
-    points *= np.where(points.loc[category] < 0, -1, 1)
+    points = pd.DataFrame(PCA(3, svd_solver="full").fit_transform(unit.to_numpy()), unit.index)
     if ax is None:
         ax = plt.figure(figsize=(7.5, 4.2), layout="constrained").add_subplot(projection="3d")
-    ax.plot(*points.to_numpy().T, "o", color=figures.BASELINE, ms=3, alpha=0.4, mew=0)
-    name = figures.literal(category)
-    ax.plot(*points.loc[[category]].to_numpy().T, "*", color=figures.TRUTH, ms=9, label=name)
+    # The nearest overlap at the scale of the whole, so they get a close-up of their own.
+    close = ax.inset_axes(
+        (1.2, 0.05, 0.5, 0.42), xticks=[], yticks=[], xlabel="Close-up: components 1 and 2"
+    )
+
+    def draw(names: Iterable[str], marker: str, size: float, **style: Any) -> None:
+        x, y, z = points.loc[names].to_numpy().T
+        ax.plot(x, y, z, marker, ms=size, mew=0, **style)
+        close.plot(x, y, marker, ms=1.6 * size, mew=0, **style)
+
+    draw(unit.index, "o", 3, color=figures.BASELINE, alpha=0.4)
+    draw([category], "*", 10, color=figures.TRUTH, label=figures.literal(category))
     colours = plt.get_cmap("YlOrRd")(np.linspace(0.9, 0.35, len(nearest)))
     for (other, cosine), colour in zip(nearest.items(), colours, strict=True):
-        name = f"{figures.literal(other)} ({cosine:.2f})"
-        ax.plot(*points.loc[[other]].to_numpy().T, "o", color=colour, ms=5, mew=0, label=name)
+        draw([other], "o", 5, color=colour, label=f"{figures.literal(other)} ({cosine:.2f})")
+    for number, axis in enumerate("xyz", 1):
+        getattr(ax, f"set_{axis}label")(f"Component {number}", labelpad=-10)
     ax.set(xticklabels=[], yticklabels=[], zticklabels=[])
-    ax.set(xlabel="Component 1", ylabel="Component 2", zlabel="Component 3")
-    for axis in ("x", "y", "z"):
-        getattr(ax, f"{axis}axis").labelpad = -10
     ax.legend(loc="upper left", bbox_to_anchor=(1.15, 1), title="Nearest, by cosine")
-    # The nearest overlap at the scale of the whole, so they get a close-up of their own.
-    close = ax.inset_axes((1.2, 0.05, 0.5, 0.42), xticks=[], yticks=[])
-    for line in ax.get_lines():
-        x, y, _ = line.get_data_3d()  # type: ignore[union-attr]
-        close.plot(
-            x,
-            y,
-            str(line.get_marker()),
-            color=line.get_color(),
-            ms=1.6 * line.get_markersize(),
-            mew=0,
-        )
     near = points.loc[[category, *nearest.index]].to_numpy()
     low, high = near.min(axis=0), near.max(axis=0)
     margin = 0.3 * (high - low).max() + 1e-6
     close.set(xlim=(low[0] - margin, high[0] + margin), ylim=(low[1] - margin, high[1] + margin))
-    close.set_xlabel("Close-up: components 1 and 2")
     close.spines[:].set_visible(True)
     return ax
 
@@ -212,7 +387,29 @@ def split_scores(
     colours: Mapping[str, str] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw each model's mean score from ``repeated_splits``, as the paper's Figure 3 does."""
+    """Draw each model's mean score from ``repeated_splits``, as the paper's Figure 3 does.
+
+    Parameters
+    ----------
+    results : DataFrame
+    measure : str
+        One of its columns of scores.
+    colours : dict, optional
+        By model.
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from helpers import topics
+    >>> city = topics.synthetic.make_study(40, 20_000)
+    >>> results = topics.repeated_splits(topics.PMF(), None, city.outcomes, n_repeats=2)
+    >>> ax = topics.plots.split_scores(results)
+    """
     checks.require_choice("measure", measure, MEASURES)
     checks.require_columns(results, ["model", "train_share", measure], "results")
     means = results.pivot_table(measure, "model", "train_share", sort=False)
@@ -232,7 +429,28 @@ def split_scores(
 def error_ratios(
     validation: Validation, *, colours: Mapping[str, str] | None = None, ax: Axes | None = None
 ) -> Axes:
-    """Draw each model's held-out error relative to the training mean's, ± 2 standard errors."""
+    """Draw each model's held-out error relative to the training mean's, ± 2 standard errors.
+
+    Parameters
+    ----------
+    validation : Validation
+        From ``cross_validate``.
+    colours : dict, optional
+        By model.
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from helpers import topics
+    >>> city = topics.synthetic.make_study(40, 20_000)
+    >>> validation = topics.cross_validate(topics.PMF(), None, city.outcomes)
+    >>> ax = topics.plots.error_ratios(validation)
+    """
     summary = validation.summary
     ax = figures.axes(ax, (7.5, 1.2 + 0.35 * len(summary)))
     bars = ax.barh(
@@ -242,12 +460,9 @@ def error_ratios(
         color=[_colour(model, colours) for model in summary.index],
         error_kw={"lw": 1},
     )
-    for bar, ratio in zip(bars, summary["ratio"], strict=True):
-        middle = bar.get_y() + bar.get_height() / 2
-        box = {"fc": "white", "ec": "none", "pad": 1.2}
-        ax.annotate(
-            f"{ratio:.2f}", (0, middle), (5, 0), textcoords="offset points", va="center", bbox=box
-        )
+    ax.bar_label(
+        bars, fmt="%.2f", label_type="center", bbox={"fc": "white", "ec": "none", "pad": 1.2}
+    )
     ax.axvline(1, color=figures.TRUTH, lw=1, ls="--")
     ax.set_yticks(range(len(summary)), [figures.literal(model) for model in summary.index])
     ax.set(xlabel=MEASURES["ratio"], ylim=(len(summary) - 0.5, -0.5))
@@ -256,7 +471,25 @@ def error_ratios(
 
 
 def held_out_scatter(observed: pd.Series, predicted: pd.Series, *, ax: Axes | None = None) -> Axes:
-    """Plot each area's measured value against its held-out prediction."""
+    """Plot each area's measured value against its held-out prediction.
+
+    Parameters
+    ----------
+    observed, predicted : Series
+        By area.
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from helpers import topics
+    >>> city = topics.synthetic.make_study(40, 20_000)
+    >>> ax = topics.plots.held_out_scatter(city.outcomes["Asthma"], city.expected["Asthma"])
+    """
     both = pd.concat([predicted, observed], axis=1, join="inner").dropna().to_numpy()
     if len(both) == 0:
         raise InputError("No area has both an observed and a predicted value.")
@@ -271,7 +504,27 @@ def held_out_scatter(observed: pd.Series, predicted: pd.Series, *, ax: Axes | No
 def learning_curves(
     results: pd.DataFrame, *, colours: Mapping[str, str] | None = None, ax: Axes | None = None
 ) -> Axes:
-    """Draw the result of ``learning_curve``: the mean ratio, and its range over the repeats."""
+    """Draw the result of ``learning_curve``: the mean ratio, and its range over the repeats.
+
+    Parameters
+    ----------
+    results : DataFrame
+    colours : dict, optional
+        By model.
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from helpers import topics
+    >>> city = topics.synthetic.make_study(40, 20_000)
+    >>> results = topics.learning_curve(topics.PMF(), None, city.outcomes, sizes=[15, 30])
+    >>> ax = topics.plots.learning_curves(results)
+    """
     checks.require_columns(results, ["model", "n_surveyed", "ratio"], "results")
     ax = figures.axes(ax)
     for model, rows in results.groupby("model", sort=False):

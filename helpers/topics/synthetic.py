@@ -89,9 +89,14 @@ def make_study(
     random_state : int, Generator or None
         The seed. The default gives the city of the example files.
 
+    Returns
+    -------
+    Study
+
     Examples
     --------
-    >>> make_study(60, 20_000).outcomes.shape
+    >>> from helpers import topics
+    >>> topics.synthetic.make_study(60, 20_000).outcomes.shape
     (60, 20)
     """
     checks.require_whole("n_areas", n_areas, 20, 100_000)
@@ -296,10 +301,23 @@ def _draw_transitions(
 def sample_checkins(study: Study, n_checkins: int, random_state: Seed = 0) -> pd.DataFrame:
     """Draw raw check-ins from a study's city, in outings of four within one area.
 
+    Parameters
+    ----------
+    study : Study
+    n_checkins : int
+    random_state : int, Generator or None
+
     Returns
     -------
     DataFrame
         ``user``, ``time``, ``category``, ``latitude`` and ``longitude``.
+
+    Examples
+    --------
+    >>> from helpers import topics
+    >>> city = topics.synthetic.make_study(40, 20_000)
+    >>> topics.synthetic.sample_checkins(city, 8).shape
+    (8, 5)
     """
     checks.require_whole("n_checkins", n_checkins, 1)
     rng = generator(random_state)
@@ -325,7 +343,19 @@ def sample_checkins(study: Study, n_checkins: int, random_state: Seed = 0) -> pd
 
 
 def write_study(folder: str | Path) -> None:
-    """Write the example files of chapter 3 into ``folder``."""
+    """Write the example files of chapter 3 into ``folder``.
+
+    Parameters
+    ----------
+    folder : str or Path
+        It is made if need be. Files of the same names are replaced.
+
+    Examples
+    --------
+    >>> from helpers import topics
+    >>> import tempfile
+    >>> topics.synthetic.write_study(tempfile.mkdtemp())
+    """
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
     study = make_study()

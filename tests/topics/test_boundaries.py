@@ -88,6 +88,15 @@ def whole_surfaces(pair, folder):
     return folder / "map.shp"
 
 
+def whole_surfaces_as_integers(pair, folder):
+    pair.rename(columns={"area": "GSS_CODE"}).assign(AREA=[77, 81]).to_file(folder / "map.geojson")
+    return folder / "map.geojson"
+
+
+def never_saved(pair, folder):
+    return pair.set_index("area")
+
+
 def unclosed_ring(pair, folder):
     content = json.loads(pair.to_json())
     content["features"][0]["geometry"]["coordinates"][0].pop()
@@ -116,6 +125,8 @@ def empty_shape(pair, folder):
         with_saved_styles,
         codes_as_index,
         whole_surfaces,
+        whole_surfaces_as_integers,
+        never_saved,
         unclosed_ring,
         stray_line_and_overlapping_parts,
         empty_shape,
@@ -135,3 +146,26 @@ def test_rounded_codes_and_a_made_up_grid_are_refused(pair, tmp_path):
     pair.set_crs('LOCAL_CS["Unknown",UNIT["metre",1]]', allow_override=True).to_file(path)
     with pytest.raises(InputError, match="which projection"):
         topics.read_boundaries(path)
+
+
+def test_hectares_are_not_taken_for_codes_but_numbers_are(town):
+    shapes = town.boundaries.to_crs(32626).reset_index(names="CODE")
+    with pytest.raises(InputError, match=r"no field 'area' of codes.*'CODE'"):
+        topics.read_boundaries(shapes.assign(AREA=(shapes.area / 1e4).astype(int)))
+    assert len(topics.read_boundaries(shapes.assign(AREA=range(1, 61)))) == 60
+
+
+@pytest.mark.parametrize("codes", [["1101-01-01", "1101-02-01"], ["1101/01/01", "1101/02/01"]])
+def test_codes_that_look_like_dates_stay_as_written(pair, tmp_path, codes):
+    (tmp_path / "map.geojson").write_text(pair.assign(area=codes).to_json())
+    assert topics.read_boundaries(tmp_path / "map.geojson").index.tolist() == codes
+
+
+def test_where_picks_shapes(pair):
+    pair["state"] = [1.0, 2.0]
+    found = topics.read_boundaries(pair, where={"state": 2})
+    assert found.index.tolist() == ["008"] and "Left out by where=: 1." in report(found)
+    with pytest.raises(InputError, match="must be one of '1', '2', not '3'"):
+        topics.read_boundaries(pair, where={"state": 3})
+    with pytest.raises(InputError, match="without shapes"):
+        topics.read_boundaries(pair.drop(columns="geometry"))

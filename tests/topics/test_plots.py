@@ -26,6 +26,15 @@ def test_a_map_colours_areas_by_label_and_greys_the_rest(town):
         plots.area_map(values.rename(str.lower), town.boundaries)
 
 
+def test_the_map_of_exceedance_dots_the_areas_that_are_surely_high():
+    survey = topics.synthetic.make_survey(60)
+    model = topics.AreaPredictor().fit(None, survey.cases, people=survey.people)
+    chances = model.exceedance(0.1)["Diabetes"]
+    shapes, dots = plots.exceedance_map(model, "Diabetes", survey.boundaries, 0.1).collections
+    np.testing.assert_allclose(shapes.get_facecolor(), plt.get_cmap("RdBu_r")(chances))
+    assert 0 < len(dots.get_offsets()) == (chances > 0.975).sum()
+
+
 def test_bars_show_the_results(tables):
     result = topics.cross_validate(topics.PMF(), *tables)
     np.testing.assert_allclose(

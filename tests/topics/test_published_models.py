@@ -4,11 +4,9 @@ import pytest
 from scipy.optimize import approx_fprime
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import Ridge, RidgeCV
-from sklearn.svm import SVR
 
 from helpers import InputError, topics
 from helpers.topics.published import ridge
-from helpers.topics.published.baselines import support_vector_estimate
 from helpers.topics.published.collaborative import MIX_PENALTY, descend
 
 
@@ -105,18 +103,6 @@ def test_history_helps_only_if_a_pattern_persists(method, activity, low, high):
     history = topics.evolution_rates(study.prevalence).loc[:2012]
     model = topics.HistoryRegression(history, method).fit(study.counts, study.outcomes.iloc[::2])
     assert low < topics.r2_by_disease(study.outcomes.iloc[1::2], model.predict()).mean() < high
-
-
-@pytest.mark.parametrize("spread", [1, 0])  # a flat outcome has no support vectors
-def test_support_vector_predictions_equal_scikit_learns(spread):
-    rng = np.random.default_rng(0)
-    past, outcome, known = (
-        rng.normal(size=(200, 3)),
-        spread * rng.normal(size=200) + 2,
-        rng.random(200) < 0.6,
-    )
-    expected = SVR(C=0.3, epsilon=0.7, gamma=0.1).fit(past[known], outcome[known]).predict(past)
-    np.testing.assert_allclose(support_vector_estimate(past, outcome, known), expected)
 
 
 def test_a_history_that_holds_the_answers_is_refused(town):

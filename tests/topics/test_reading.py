@@ -138,10 +138,10 @@ def test_checkins_need_no_user(file):
         ("counts", "area,Pub|A,1|B,2|C,1O", "'Pub', row 4"),
         ("counts", "area,venue,total visits|A,Pub,1|A,Gym,2", "'A' is there twice"),
         ("counts", "area,category|A,Pub", "use read_checkins"),
-        ("checkins", "category,area|,A", "no row has a name"),
+        ("checkins", "category,area|,A", "no rows but those that have no category"),
         ("counts", "area,name|A,North", "no column of numbers"),
         ("outcomes", "area,period,asthma|A,2012,1|A,2013,2", "twice.*'year'"),
-        ("outcomes", "area,year,asthma|A,last,1", "'last' is not a year"),
+        ("outcomes", "area,year,asthma|A,last,1", "'year', row 2.*not a year"),
         ("outcomes", "area,disease,percent|A,asthma,1", "no column 'value'"),
         ("transitions", "source,next,trips|Pub,Gym,3", "no column 'target'"),
         ("transitions", "source,target,trips|Pub,Gym,3|Gym,Pub,12|Pub,Pub,7", "'trips'.*count"),
@@ -150,3 +150,91 @@ def test_checkins_need_no_user(file):
 def test_bad_files_are_refused_with_their_cause(file, reader, text, cause):
     with pytest.raises(InputError, match=cause):
         getattr(topics, f"read_{reader}")(file(text))
+
+
+def test_every_reader_takes_a_dataframe_and_picks_rows():
+    table = pd.DataFrame({"area": ["007", "008", "007"], "sex": list("ffm"), "a": [1, 2, 3]})
+    women = {"where": {"sex": "f"}}
+    for reader in (topics.read_counts, topics.read_outcomes, topics.read_covariates):
+        assert cells(reader(table, **women)) == {("007", "a"): 1, ("008", "a"): 2}
+    assert len(topics.read_checkins(table.assign(category="Pub"), **women)) == 2
+    pairs = topics.read_transitions(
+        table.assign(to="Pub"), {"source": "area", "count": "a"}, **women
+    )
+    assert pairs["count"].tolist() == [1, 2]
+
+
+def test_several_kinds_of_value_are_refused_until_one_is_picked(file):
+    path = file(
+        "LocationID,Measure,Data_Value_Type,Data_Value|01,Gout,Crude,11.2|01,Gout,Adjusted,9.9|"
+        "02,Gout,Crude,9.8|02,Gout,Adjusted,8.5"
+    )
+    with pytest.raises(InputError, match=r"where=\{'Data_Value_Type': 'Crude'\}"):
+        topics.read_outcomes(path)
+    found = topics.read_outcomes(path, where={"Data_Value_Type": "Crude"})
+    assert cells(found) == {("01", "Gout"): 11.2, ("02", "Gout"): 9.8}
+
+
+def test_lost_leading_zeros_are_named(tables):
+    counts, outcomes, _ = (table.rename(index=lambda area: area[1:]) for table in tables)
+    with pytest.raises(InputError, match="leading zeros"):
+        topics.AreaPredictor().fit(counts, outcomes.rename(index=lambda area: area.lstrip("0")))
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        (
+            "area,a,a_se,b,b_se|B,5,1,*,|A,3,0.5,8,2",
+            {"standard_errors": {"a": "a_se", "b": "b_se"}},
+        ),
+        ("area,disease,value,SE|B,a,5,1|A,a,3,0.5|A,b,8,2", {"standard_errors": "se"}),
+        (
+            "area,disease,value,lo,hi|B,a,5,3.04,6.96|A,a,3,2.12,4.08|A,b,8,4.08,11.92",
+            {"limits": ("lo", "hi")},
+        ),
+        (
+            "area,a,b,a1,a2,b1,b2|A,3,8,2.5,3.5,6,10|B,5,,4,6,,",
+            {"limits": ({"a": "a1", "b": "b1"}, {"a": "a2", "b": "b2"}), "level": 0.6827},
+        ),
+    ],
+)
+def test_standard_errors_and_limits_in_every_shape(file, text, named):
+    outcomes, precision = topics.read_estimates(file(text), **named)
+    assert cells(outcomes) == {("A", "a"): 3, ("A", "b"): 8, ("B", "a"): 5}
+    assert cells(precision.pop("standard_errors")) == pytest.approx(
+        {("A", "a"): 0.5, ("A", "b"): 2, ("B", "a"): 1}, abs=1e-3
+    )
+    assert not precision
+
+
+def test_cases_come_with_their_people_and_99_of_them_is_no_code(file):
+    rows = "|".join(f"A{n},2013,{n % 4},{20 + n}" for n in range(20))
+    cases, precision = topics.read_estimates(
+        file(f"area,year,a,n|{rows}|Z,2013,99,999"), people="n"
+    )
+    assert cases.loc[(2013, "Z")].to_dict() == {"a": 99}
+    assert precision["people"].loc[(2013, "Z")].to_dict() == {"a": 999}
+
+
+@pytest.mark.parametrize(
+    ("text", "named", "cause"),
+    [
+        ("area,a,lo,hi|A,3,2,4", {"limits": ("hi", "lo")}, "outside their limits"),
+        ("area,a,lo,hi|A,3,2,4", {"limits": "lo"}, "two columns"),
+        ("area,a,n,se|A,3,20,1", {"people": "n", "standard_errors": "se"}, "only one"),
+        ("area,a,n|A,3,20", {"people": "size"}, "'size'.*there is none"),
+        ("area,a,n|A,3,20", {"per": 100}, "needs people="),
+        ("area,a,b,n|A,3,4,20", {"people": {"a": "n"}}, "no precision is named for 'b'"),
+        ("area,n,2012,2013|A,20,3,4", {"people": "n"}, "a row for each year"),
+    ],
+)
+def test_precision_that_cannot_be_right_is_refused(file, text, named, cause):
+    with pytest.raises(InputError, match=cause):
+        topics.read_estimates(file(text), **named)
+
+
+def test_covariates_keep_the_text_that_is_asked_for(file):
+    path = file(",name,kind,poverty|B,Elm,rural,3|A,Ash,urban,*")
+    assert cells(topics.read_covariates(path)) == {("B", "poverty"): 3}
+    assert topics.read_covariates(path, variables=["kind"])["kind"].tolist() == ["urban", "rural"]

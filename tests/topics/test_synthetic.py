@@ -45,3 +45,12 @@ def test_the_city_has_the_papers_size_and_the_stated_variances(city):
 def test_impossible_shares_are_refused():
     with pytest.raises(InputError, match=r"activity \+ spatial"):
         topics.synthetic.make_study(activity=0.7, spatial=0.7)
+
+
+def test_the_survey_draws_its_cases_from_its_truth_on_the_citys_map(city):
+    survey = topics.synthetic.make_survey()
+    truth, people = survey.truth, survey.people
+    z = (survey.cases - people * truth) / np.sqrt(people * truth * (1 - truth))
+    assert z.count().item() == 454 and z.std().item() == pytest.approx(1, abs=0.1)
+    assert np.log(truth / (1 - truth)).std().item() == pytest.approx(0.35, abs=0.05)
+    pd.testing.assert_frame_equal(survey.coordinates, city.coordinates)

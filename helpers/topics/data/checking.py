@@ -71,8 +71,8 @@ def refuse_cells(wrong: pd.DataFrame, table: str, problem: str) -> None:
     if n_wrong := wrong.to_numpy().sum():
         row, column = np.argwhere(wrong)[0]
         raise InputError(
-            f"In {table}, {n_wrong:,} of the cells, the first in row {checks.some(wrong.index[[row]])} "
-            f"and column '{wrong.columns[column]}', are {problem}."
+            f"In {table}, {n_wrong:,} of the cells, the first in row "
+            f"{checks.some(wrong.index[[row]])} and column '{wrong.columns[column]}', are {problem}."
         )
 
 

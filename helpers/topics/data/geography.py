@@ -56,6 +56,16 @@ def flatten(boundaries: gpd.GeoDataFrame) -> gpd.GeoSeries:
 def area_centres(boundaries: gpd.GeoDataFrame) -> pd.DataFrame:
     """Return each area's centre as ``x_km`` and ``y_km``, whatever the boundaries' projection.
 
+    Parameters
+    ----------
+    boundaries : GeoDataFrame
+        From :func:`read_boundaries`.
+
+    Returns
+    -------
+    DataFrame
+        By area, on an equal-area map that is centred on them.
+
     Examples
     --------
     >>> from helpers import datasets, topics
@@ -79,6 +89,19 @@ def locate_checkins(checkins: pd.DataFrame, boundaries: gpd.GeoDataFrame) -> pd.
         With ``latitude`` and ``longitude`` in degrees.
     boundaries : GeoDataFrame
         Indexed by area, in any projection.
+
+    Returns
+    -------
+    DataFrame
+        A copy of ``checkins`` with the column ``area``.
+
+    Examples
+    --------
+    >>> from helpers import topics
+    >>> city = topics.synthetic.make_study(40, 20_000)
+    >>> checkins = topics.synthetic.sample_checkins(city, 100)
+    >>> int(topics.locate_checkins(checkins, city.boundaries)["area"].count())
+    100
     """
     checks.require_columns(checkins, ["latitude", "longitude"], "checkins")
     shapes = check_boundaries(boundaries)

@@ -1,23 +1,33 @@
 """The long and wide shapes in which people keep tables by area."""
 
-import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from helpers import checks
-from helpers.tables import Layout, ReadOptions, Table, name_key, open_table
+from helpers.tables import Layout, ReadOptions, Source, Table, name_key, open_table
 
+AREA = {
+    "area": [
+        "area code",
+        "area id",
+        "ward code",
+        "gss code",
+        "geoid",
+        "location id",
+        "ward",
+        "tract",
+    ]
+}
 SUPPRESSED = ["*", "**", "..", ":", "suppressed", "[c]", "[x]", "<5", "<6", "<10", "<11"]
 UNNAMED_FIRST = "column 1"
 _YEAR = r"^((?:19|20)\d\d)(?:\s*[/–-]\s*(?:\d\d){1,2})?$"
 
 
 def open_figures(
-    path: str | Path,
+    path: Source,
     layouts: Sequence[Layout],
     columns: Mapping[str, str] | None,
     aliases: Mapping[str, Sequence[str]],
@@ -48,29 +58,14 @@ def has_blank_corner(cells: list[str]) -> bool:
     return cells[0] == "" and all(cells[1:])
 
 
-def is_year(text: str) -> bool:
-    return re.match(_YEAR, text) is not None
-
-
 def year_numbers(text: pd.Series) -> pd.Series:
     """2013 for ``2013`` and for the financial year ``2013/14``; NaN for anything else."""
     return pd.to_numeric(text.str.extract(_YEAR)[0])
 
 
-def read_years(table: Table) -> pd.Series:
-    text = table.ids("year")
-    years = year_numbers(text)
-    if years.isna().any():
-        row = years.isna().idxmax()
-        raise table.error("year", row, f"{text[row]!r} is not a year such as 2013 or 2013/14.")
-    return years.astype(int)
-
-
 def read_names(table: Table, *columns: str) -> pd.DataFrame:
     """Names of categories or diseases. ``pub`` and ``Pub`` get whichever spelling is commoner."""
     names = pd.DataFrame({column: table.ids(column) for column in columns})
-    if names.empty:
-        raise table.error(columns[0], None, "no row has a name here.")
     uses = pd.concat([names[column] for column in columns]).value_counts().sort_index()
     usual = uses.groupby(uses.index.str.casefold()).transform("idxmax")
     if len(respelt := usual.index[usual != usual.index]):
@@ -81,16 +76,9 @@ def read_names(table: Table, *columns: str) -> pd.DataFrame:
 
 def require_tallies(table: Table, counts: pd.DataFrame) -> pd.DataFrame:
     """Refuse a negative count, which is most likely a code."""
-    negative = counts.to_numpy() < 0
-    if negative.any():
-        row, column = np.argwhere(negative)[0]
-        value = counts.iat[row, column]
-        raise table.error(
-            counts.columns[column],
-            counts.index[row],
-            f"a count cannot be {value:g}. If that marks a suppressed cell, pass "
-            f"missing=[{value:g}].",
-        )
+    for name, lowest in counts.min()[counts.min() < 0].items():
+        mend = f"If that marks a suppressed cell, pass missing=[{lowest:g}]."
+        table.refuse(name, counts[name] == lowest, f"a count cannot be {lowest:g}. {mend}")
     return counts
 
 
@@ -121,10 +109,22 @@ def listed(values: Any) -> list[Any]:
 
 
 def require_distinct(table: Table, keys: pd.DataFrame, mend: str) -> None:
-    repeated = keys.duplicated()
-    if repeated.any():
-        row = repeated.idxmax()
+    """Refuse two rows with the same keys, and name the columns of text that tell them apart."""
+    if keys.duplicated().any():
+        row = keys.duplicated().idxmax()
+        cells = table.value_columns(table.others, codes=False).select_dtypes(exclude="number")
+        twins = cells[(keys == keys.loc[row]).all(axis=1)]
+        for name in twins.columns[twins.nunique() > 1][:3]:
+            mend += (
+                f" They differ in {name!r}: pick with where={{{name!r}: {twins[name].iloc[0]!r}}}."
+            )
         raise table.error(None, row, f"{checks.some(keys.loc[row])} is there twice. {mend}")
+
+
+def keep_columns(table: Table, frame: pd.DataFrame, names: Sequence[str] | None) -> pd.DataFrame:
+    chosen = frame.columns if names is None else listed(names)
+    checks.require_columns(frame, chosen, table.source)
+    return frame[chosen]
 
 
 def without_totals(table: Table, counts: pd.DataFrame) -> pd.DataFrame:

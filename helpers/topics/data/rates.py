@@ -25,9 +25,11 @@ def evolution_rates(prevalence: pd.DataFrame) -> pd.DataFrame:
 
     Examples
     --------
+    >>> import pandas as pd
+    >>> from helpers import topics
     >>> table = pd.DataFrame({"year": [2012, 2013], "area": "A", "asthma": [4.0, 5.0]})
-    >>> float(evolution_rates(table.set_index(["year", "area"])).loc[(2013, "A"), "asthma"])
-    0.25
+    >>> topics.evolution_rates(table.set_index(["year", "area"])).loc[2013].to_dict()
+    {'asthma': {'A': 0.25}}
     """
     prevalence = check_by_year(prevalence, "prevalence").sort_index()
     negative = (prevalence < 0).stack()

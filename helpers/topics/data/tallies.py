@@ -25,10 +25,17 @@ def count_checkins(
     boundaries : GeoDataFrame, optional
         Needed to place points. With it, every area has a row, of zeros if need be.
 
+    Returns
+    -------
+    DataFrame
+        Area by category.
+
     Examples
     --------
+    >>> import pandas as pd
+    >>> from helpers import topics
     >>> checkins = pd.DataFrame({"area": ["A", "A", "B"], "category": ["Pub", "Pub", "Gym"]})
-    >>> count_checkins(checkins).loc["A"].to_dict()
+    >>> topics.count_checkins(checkins).loc["A"].to_dict()
     {'Gym': 0, 'Pub': 2}
     """
     checks.require_columns(checkins, ["category"], "checkins")
@@ -86,6 +93,15 @@ def count_transitions(checkins: pd.DataFrame, max_hours: float = 6.0) -> pd.Data
     -------
     DataFrame
         ``source``, ``target`` and ``count``.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from helpers import topics
+    >>> times = pd.to_datetime(["2013-04-01 18:00", "2013-04-01 20:00"])
+    >>> checkins = pd.DataFrame({"user": "u", "time": times, "category": ["Gym", "Pub"]})
+    >>> topics.count_transitions(checkins).to_numpy().tolist()
+    [['Gym', 'Pub', 1]]
     """
     checks.require_columns(checkins, ["user", "time", "category"], "checkins")
     checks.require_between("max_hours", max_hours, 0, np.inf)

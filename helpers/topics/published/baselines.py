@@ -4,7 +4,6 @@ import warnings
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import cdist
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVR
@@ -22,6 +21,13 @@ class TrainingMean(AreaModel):
     """Predict each disease's mean over the surveyed areas, everywhere.
 
     A model that cannot beat this has learnt nothing about areas.
+
+    Examples
+    --------
+    >>> from helpers import topics
+    >>> city = topics.synthetic.make_study(40, 20_000)
+    >>> topics.TrainingMean().fit(city.counts, city.outcomes[:30]).predict().shape
+    (40, 20)
     """
 
     def _estimate(self, tables: AreaTables) -> np.ndarray:
@@ -41,11 +47,20 @@ class PMF(AreaModel):
     n_factors : int
         The paper's K.
     penalty : float
+        The weight on the factors' squares.
     max_iter : int
+        The most rounds.
 
     Attributes
     ----------
     converged_ : bool
+
+    Examples
+    --------
+    >>> from helpers import topics
+    >>> city = topics.synthetic.make_study(40, 20_000)
+    >>> topics.PMF().fit(city.counts, city.outcomes[:30]).predict().shape
+    (40, 20)
     """
 
     def __init__(self, n_factors: int = 50, *, penalty: float = 0.5, max_iter: int = 5000) -> None:
@@ -89,6 +104,14 @@ class HistoryRegression(AreaModel):
         Gradient-boosted trees, one model for all diseases on standardised values; or support
         vector regression with a radial kernel, one model for each disease. Its time grows with
         the square of the number of areas.
+
+    Examples
+    --------
+    >>> from helpers import topics
+    >>> city = topics.synthetic.make_study(40, 20_000)
+    >>> history = topics.evolution_rates(city.prevalence).loc[:2012]
+    >>> topics.HistoryRegression(history, "svr").fit(None, city.outcomes).predict().shape
+    (40, 20)
     """
 
     def __init__(self, history: pd.DataFrame, method: str = "boosting") -> None:
@@ -100,6 +123,7 @@ class HistoryRegression(AreaModel):
         past = self._standardised_past(tables)
         outcomes, centre, scale = _standardise(tables.outcomes)
         known = ~np.isnan(outcomes)
+        # The paper gives no settings. These are cautious, since one year says little of the next.
         if self.method == "boosting":
             trees = HistGradientBoostingRegressor(
                 max_iter=30, max_depth=3, max_bins=32, early_stopping=False, random_state=0
@@ -109,7 +133,8 @@ class HistoryRegression(AreaModel):
         else:
             estimate = np.empty_like(outcomes)
             for j, rows in enumerate(known.T):
-                estimate[:, j] = support_vector_estimate(past[:, j], outcomes[:, j], rows)
+                machine = SVR(C=0.3, epsilon=0.7, gamma=0.1).fit(past[rows, j], outcomes[rows, j])
+                estimate[:, j] = machine.predict(past[:, j])
         return centre + scale * estimate
 
     def _standardised_past(self, tables: AreaTables) -> np.ndarray:
@@ -151,6 +176,13 @@ class TopicRidge(AreaModel):
     lifestyles_ : Lifestyles
     effects_ : DataFrame
         Lifestyle by disease: how far an area with that lifestyle alone lies from the mean.
+
+    Examples
+    --------
+    >>> from helpers import topics
+    >>> city = topics.synthetic.make_study(40, 20_000)
+    >>> topics.TopicRidge(4).fit(city.counts, city.outcomes[:30]).predict().shape
+    (40, 20)
     """
 
     def __init__(self, n_lifestyles: int = 8, *, random_state: Seed = 0) -> None:
@@ -165,18 +197,6 @@ class TopicRidge(AreaModel):
         weights = ridge_weights(features, outcomes, choose_penalty(features, outcomes)) * scale
         self.effects_ = pd.DataFrame(weights, mix.columns, tables.outcomes.columns)
         return centre + features @ weights
-
-
-def support_vector_estimate(past: np.ndarray, outcome: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """Fit scikit-learn's SVR to the ``known`` rows, and return its prediction for every row."""
-    machine = SVR(C=0.3, epsilon=0.7, gamma=0.1).fit(past[known], outcome[known])
-    # The sums of machine.predict, which takes four times as long over them.
-    sums = [
-        np.exp(-machine.gamma * cdist(block, machine.support_vectors_, "sqeuclidean"))
-        @ machine.dual_coef_[0]
-        for block in np.array_split(past, 1 + len(past) // 64)
-    ]
-    return np.concatenate(sums) + machine.intercept_
 
 
 def _standardise(table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -11,6 +11,7 @@ from helpers.topics._names import name_by_largest
 from helpers.topics.data.checking import check_counts
 from helpers.topics.published.embedding import directions
 
+# scikit-learn's default, which lets a cluster of one category have a variance.
 VARIANCE_FLOOR = 1e-6
 
 
@@ -49,9 +50,11 @@ def cluster_categories(
 
     Examples
     --------
+    >>> import pandas as pd
+    >>> from helpers import topics
     >>> names = ["Pub", "Bar", "Club", "Gym", "Pool"]
     >>> vectors = pd.DataFrame([[1, 0.1], [1, 0.2], [1, 0.5], [0.1, 1], [0.3, 1]], names)
-    >>> cluster_categories(vectors, 2).idxmax(axis=1)["Club"]
+    >>> topics.cluster_categories(vectors, 2).idxmax(axis=1)["Club"]
     'Bar, Pub'
     """
     checks.require_choice("covariance", covariance, ("spherical", "full"))

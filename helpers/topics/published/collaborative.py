@@ -11,8 +11,9 @@ from helpers.topics.data.checking import check_labelled
 from helpers.topics.lifestyles import MAX_LIFESTYLES, city_prior, em_step, starting_point
 from helpers.topics.published.ridge import choose_penalty, ridge_weights
 
-EM_STEPS = 30
-DESCENT_STEPS = 30
+# The paper gives none of these. Thirty steps nearly settle the topics, and descent gets as many.
+EM_STEPS = DESCENT_STEPS = 30
+# The Gaussian prior on L, kept weak so that the mixes stay close to what EM found.
 MIX_PENALTY = 0.01
 
 

@@ -9,6 +9,7 @@ from helpers.topics.data.alignment import order_rows
 from helpers.topics.data.checking import MAX_CATEGORIES, check_labelled
 from helpers.topics.published import skip_gram
 
+# Each transition becomes a sentence in memory, and this many take gensim several minutes.
 MAX_WORD2VEC_TRANSITIONS = 50_000_000
 
 
@@ -140,7 +141,28 @@ def directions(vectors: pd.DataFrame) -> pd.DataFrame:
 
 
 def nearest_categories(vectors: pd.DataFrame, category: str, n_nearest: int = 5) -> pd.Series:
-    """Return the categories nearest to one, with the cosine of the angle to each."""
+    """Return the categories nearest to one, with the cosine of the angle to each.
+
+    Parameters
+    ----------
+    vectors : DataFrame
+        From :func:`embed_categories`.
+    category : str
+    n_nearest : int
+
+    Returns
+    -------
+    Series
+        The cosines, by category, nearest first.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from helpers import topics
+    >>> vectors = pd.DataFrame([[1, 0], [3, 4], [0, 1]], ["Pub", "Bar", "Gym"])
+    >>> topics.nearest_categories(vectors, "Pub", 1).to_dict()
+    {'Bar': 0.6}
+    """
     checks.require_whole("n_nearest", n_nearest, 1)
     unit = directions(vectors)
     if category not in unit.index:

@@ -25,7 +25,22 @@ def _squared_errors(
 def mean_squared_error(observed: pd.DataFrame, predicted: pd.DataFrame) -> float:
     """The mean squared error over the cells of ``observed`` that are known.
 
-    Both tables are area by disease, and are matched by label.
+    Parameters
+    ----------
+    observed, predicted : DataFrame
+        Area by disease, matched by label.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from helpers import topics
+    >>> observed = pd.DataFrame({"asthma": [1.0, 3.0]}, index=["A", "B"])
+    >>> topics.mean_squared_error(observed, observed + 2)
+    4.0
     """
     return float(np.nanmean(_squared_errors(observed, predicted)[1]))
 
@@ -36,11 +51,22 @@ def r2_across_diseases(observed: pd.DataFrame, predicted: pd.DataFrame) -> float
     Knowing only that some diseases grow faster than others is enough to score well on it. With
     one disease it is undefined, and NaN.
 
+    Parameters
+    ----------
+    observed, predicted : DataFrame
+        Area by disease, matched by label.
+
+    Returns
+    -------
+    float
+
     Examples
     --------
+    >>> import pandas as pd
+    >>> from helpers import topics
     >>> observed = pd.DataFrame({"asthma": [0.0, 0.2], "cancer": [1.0, 0.8]}, index=["A", "B"])
     >>> averages = observed * 0 + observed.mean()
-    >>> round(r2_across_diseases(observed, averages), 2)
+    >>> round(topics.r2_across_diseases(observed, averages), 2)
     0.94
     """
     observed, errors = _squared_errors(observed, predicted)
@@ -52,6 +78,24 @@ def r2_by_disease(observed: pd.DataFrame, predicted: pd.DataFrame) -> pd.Series:
     """The R² of the paper's Table 3: errors against each *disease's* mean over the areas.
 
     Only knowing which areas are high and which are low can lift it above zero.
+
+    Parameters
+    ----------
+    observed, predicted : DataFrame
+        Area by disease, matched by label.
+
+    Returns
+    -------
+    Series
+        By disease.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from helpers import topics
+    >>> observed = pd.DataFrame({"asthma": [1.0, 3.0]}, index=["A", "B"])
+    >>> topics.r2_by_disease(observed, observed + 0.5).to_dict()
+    {'asthma': 0.75}
     """
     observed, errors = _squared_errors(observed, predicted)
     spread = ((observed - observed.mean()) ** 2).sum()
@@ -67,6 +111,24 @@ def binned_correlation(
     runs' mean outcomes are correlated with their mean counts. Averaging hides the scatter, so
     the result is far larger than the correlation between areas, which ``n_bins=None`` gives.
     A category or disease that never varies has no correlation, and gets NaN.
+
+    Parameters
+    ----------
+    counts, outcomes : DataFrame
+        Area by category, and area by disease.
+    n_bins : int or None
+
+    Returns
+    -------
+    DataFrame
+        Disease by category.
+
+    Examples
+    --------
+    >>> from helpers import topics
+    >>> city = topics.synthetic.make_study(40, 20_000)
+    >>> topics.binned_correlation(city.counts, city.outcomes, n_bins=5).shape
+    (20, 426)
     """
     counts, outcomes = check_counts(counts), check_by_area(outcomes, "outcomes")
     require_matched(outcomes.index.difference(counts.index), "outcomes", counts.index, "counts")

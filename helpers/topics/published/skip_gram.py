@@ -10,8 +10,10 @@ With V fixed, each row of U is a logistic regression, and the other way round.
 import numpy as np
 from scipy import linalg
 
+# word2vec's own defaults.
 N_NEGATIVES = 5
 NOISE_EXPONENT = 0.75
+# After this many, the loss is within a few parts in a thousand of its minimum.
 N_ROUNDS = 10
 # A logistic loss is sure to fall along a Newton step that moves no score further than this.
 SAFE_MOVE = 1.75
