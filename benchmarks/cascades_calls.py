@@ -10,6 +10,7 @@ from pathlib import Path
 import networkx as nx
 from matplotlib.axes import Axes
 
+from benchmarks.troubles.cascades import adoptions
 from helpers import cascades
 from helpers.cascades import evaluate, plots, synthetic
 
@@ -19,10 +20,10 @@ def _drawn(plot: Callable[..., Axes], *arguments: object) -> None:
 
 
 def calls(scale: int) -> dict[str, Callable[[], object]]:
-    """Some inputs grow faster than the people: there are 14 times the friendships, and the
-    cascades hold 15 times the possible parents and 19 times the pairs of active neighbours. The
-    larger study also shows three blocks where the smaller shows one, so that ``InfluenceBlocks``
-    makes about 1.6 times as many sweeps.
+    """Some inputs grow faster than the people: there are 14 times the friendships, and the cascades
+    hold more than ten times the possible parents. The larger study can also show more blocks than
+    the smaller, so that ``InfluenceBlocks`` makes more sweeps. Laying out a network takes time in
+    the square of its people.
     """
     make_study = partial(
         synthetic.make_study,
@@ -41,6 +42,7 @@ def calls(scale: int) -> dict[str, Callable[[], object]]:
     events = make_cascades()
     seen = cascades.exposures_from_messages(messages, steps)
     spread = cascades.exposures_from_cascades(study.network, events)
+    adopted = adoptions(0.1, seed=0, n_people=1000 * scale)
     tree = cascades.metis_hierarchy(seen)
     cpp = cascades.CPP(tree).fit(seen)
     model = cascades.InfluenceBlocks(random_state=0).fit(seen)
@@ -69,6 +71,7 @@ def calls(scale: int) -> dict[str, Callable[[], object]]:
         readers[name] = partial(getattr(cascades, name.split()[0]), folder / f"{name}.csv")
 
     drawings: dict[Callable[..., Axes], tuple[object, ...]] = {
+        plots.comparisons: (cascades.effect_by_comparison(messages, steps),),
         plots.effectiveness: (shares,),
         plots.recorded_days: (steps,),
         plots.inboxes: (messages,),
@@ -86,6 +89,11 @@ def calls(scale: int) -> dict[str, Callable[[], object]]:
         "select_participants": lambda: cascades.select_participants(messages, steps),
         "effective_messages": lambda: cascades.effective_messages(messages, steps, 7),
         "effectiveness": lambda: cascades.effectiveness(messages, steps, [1, 7, 30]),
+        "effect_on_steps": lambda: cascades.effect_on_steps(messages, steps),
+        "effect_on_steps (randomised)": lambda: cascades.effect_on_steps(
+            messages, steps, randomised=True
+        ),
+        "exposures_from_cascades (adoptions)": lambda: cascades.exposures_from_cascades(*adopted),
         "exposures_from_messages": lambda: cascades.exposures_from_messages(messages, steps),
         "exposures_from_cascades": lambda: cascades.exposures_from_cascades(study.network, events),
         "Exposures.arcs": lambda: seen.arcs,
@@ -114,6 +122,8 @@ def calls(scale: int) -> dict[str, Callable[[], object]]:
         "evaluate.agreement": lambda: evaluate.agreement(model.labels_, study.roles),
         "evaluate.cross_validate": lambda: evaluate.cross_validate(seen, [1, 3], n_folds=2),
         "evaluate.false_alarms": false_alarms,
+        "evaluate.power": lambda: evaluate.power([200 * scale], n_studies=1),
+        "synthetic.make_programme": lambda: synthetic.make_programme(n_people=200 * scale),
         "evaluate.recovery": recovery,
         "synthetic.make_study": make_study,
         "synthetic.make_benchmark": lambda: synthetic.make_benchmark(

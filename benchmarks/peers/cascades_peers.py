@@ -1,13 +1,13 @@
-"""What an analyst would write instead, with pandas, scikit-learn and statsmodels."""
+"""What an analyst would write instead, with pandas, NumPy and R's fixest."""
+
+import io
+import os
+import subprocess
+import tempfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import statsmodels.api as sm
-from scipy import sparse
-from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import OneHotEncoder
-
-from helpers.cascades.recommended.background import RIDGE
 
 
 def saito_with_pandas(network: pd.DataFrame, events: pd.DataFrame, rounds: int) -> float:
@@ -33,31 +33,12 @@ def saito_with_pandas(network: pd.DataFrame, events: pd.DataFrame, rounds: int) 
     return float(np.log(hit).sum() + failures[failures > 0] @ np.log1p(-p[failures > 0]))
 
 
-def _design(trials: pd.DataFrame) -> sparse.csr_array:
-    routine = pd.factorize(trials["person"])[0] * 7 + trials["date"].dt.dayofweek
-    groups = OneHotEncoder().fit_transform(
-        np.column_stack([routine, pd.factorize(trials["date"])[0]])
-    )
-    measures = [np.ones(len(trials)), trials["yesterday"], trials["week_before"]]
-    return sparse.hstack(
-        [groups, np.column_stack([*measures, trials["senders"].clip(upper=3)])], "csr"
-    )
-
-
-def wald_z_with_scikit_learn(trials: pd.DataFrame, solver: str) -> float:
-    """Fit the background regression on a sparse design, and add the standard error."""
-    x = _design(trials)
-    model = LogisticRegression(C=1 / RIDGE, fit_intercept=False, solver=solver, max_iter=1000)
-    chance = model.fit(x, trials["success"]).predict_proba(x)[:, 1]
-    hessian = (x.T @ x.multiply((chance * (1 - chance))[:, None])).toarray()
-    return float(
-        model.coef_[0, -1] * np.linalg.cholesky(hessian + RIDGE * np.eye(len(hessian)))[-1, -1]
-    )
-
-
-def wald_z_with_statsmodels(trials: pd.DataFrame) -> float:
-    """Fit the same model without a ridge, with one redundant dummy dropped for each weekday."""
-    x = _design(trials).toarray()
-    first_date = x.shape[1] - 4 - trials["date"].nunique()
-    x = np.delete(x, [*range(first_date, first_date + 7), x.shape[1] - 4], axis=1)
-    return float(sm.Logit(trials["success"].to_numpy(float), x).fit(disp=False).tvalues[-1])
+def comparisons_with_fixest(messages: pd.DataFrame, steps: pd.DataFrame) -> pd.DataFrame:
+    """Return each comparison's estimate and standard error, and R's seconds without reading."""
+    script = Path(__file__).with_name("cascades_fixest.R")
+    with tempfile.TemporaryDirectory() as folder:
+        messages.assign(date=messages["time"].dt.normalize()).to_csv(f"{folder}/messages.csv")
+        steps.to_csv(f"{folder}/steps.csv")
+        command = [os.environ.get("HEALTHBOOK_RSCRIPT", "Rscript"), str(script), folder]
+        done = subprocess.run(command, capture_output=True, text=True, check=True)
+    return pd.read_csv(io.StringIO(done.stdout))

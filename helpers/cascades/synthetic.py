@@ -221,7 +221,7 @@ def make_programme(
     n_days: int = 120,
     n_messages: int = 7_000,
     confounders: Collection[str] = (),
-    circumstances: ArrayLike = 0.0,
+    circumstances: Floats | float = 0.0,
     spread: float = 2_500,
     random_state: Seed = 0,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -367,7 +367,7 @@ def plant_influence(
     messages = messages[messages["receiver"].isin(people)]
     day = day_numbers(steps["date"])
     first, day = day.min(), day - day.min()
-    checks.require_size("person-days", len(people) * (day.max() + 1), _MAX_PERSON_DAYS)
+    checks.require_size("person-days", len(people) * int(day.max() + 1), _MAX_PERSON_DAYS)
     grid = np.full((len(people), day.max() + 1), np.nan)
     grid[walker, day] = steps["steps"]
     chance = _simulation.lift_chance(

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from helpers import checks
-from helpers.cascades.data._indexing import positions_in
+from helpers.cascades.data._indexing import first_of_each, positions_in
 from helpers.cascades.data.checking import (
+    MAX_DAILY_STEPS,
     MAX_DATES,
     MAX_PEOPLE,
     Floats,
@@ -41,8 +42,18 @@ class Diary:
     @cached_property
     def rank(self) -> Floats:
         """Where each day stands among the person's own, from 0 to 1. Ties take the lowest rank."""
-        own_days = pd.Series(self.steps).groupby(self.person)
-        return ((own_days.rank(method="min") - 0.5) / own_days.transform("size")).to_numpy()
+        key = self.person * (MAX_DAILY_STEPS + 1.0) + self.steps
+        first = first_of_each(self.person, len(self.people))
+        lower = np.searchsorted(np.sort(key), key) - first[self.person]
+        return (lower + 0.5) / np.diff(first)[self.person]
+
+    def earlier(self, values: Floats, days_ago: int) -> Floats:
+        """Return for each row the value of the same person `days_ago`, or NaN without one."""
+        # Lay all days along one line, on which no longer gap takes more room than it must.
+        place = np.minimum(np.diff(self._key, prepend=-_DAYS_PER_PERSON), days_ago + 1).cumsum()
+        line = np.full(place[-1] + 1, np.nan)
+        line[place] = values
+        return line[place - days_ago]
 
     def position(self, person: Ints, day: Ints) -> Ints:
         """Return the row of each person's day, or of the next recorded one."""
@@ -85,7 +96,7 @@ class Inbox(NamedTuple):
     kinds: pd.Index
     dates: str
 
-    def count(self, diary: Diary, days_ago: int) -> Ints:
+    def received(self, diary: Diary, days_ago: int) -> Ints:
         """Count the messages that came `days_ago`, by kind (rows) and row of the diary."""
         row, n_rows = diary.find(self.receiver, self.day + days_ago), len(diary.day)
         cell = (self.kind * n_rows + row)[row >= 0]
@@ -96,7 +107,8 @@ def make_inbox(messages: pd.DataFrame, people: pd.Index, by: str | None = None) 
     """Number a checked table of messages, in its own order."""
     labels = pd.Series(0, messages.index) if by is None else messages[by]
     receiver, day = positions_in(people, messages["receiver"]), day_numbers(messages["time"])
-    return Inbox(receiver, day, *pd.factorize(labels, sort=True), _first_to_last(day))
+    kind, kinds = pd.factorize(labels, sort=True)
+    return Inbox(receiver, day, kind, kinds, _first_to_last(day))
 
 
 def line_up(

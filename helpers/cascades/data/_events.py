@@ -78,7 +78,7 @@ def _first_events(events: pd.DataFrame, ids: pd.Index) -> tuple[Ints, Ints, Floa
     notes = counted(
         {
             f"Events of people outside the network ({strangers}), left out": int((~known).sum()),
-            "Later events of the same person in a cascade, left out": known.sum() - len(first),
+            "Later events of the same person in a cascade, left out": int(known.sum()) - len(first),
         }
     )
     cascade, person = np.divmod(first.index.to_numpy(), len(ids))

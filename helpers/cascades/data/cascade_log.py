@@ -141,7 +141,7 @@ def exposures_from_cascades(
     if period or (min_delay != 0 and _is_of_adoptions(log, pairs)):
         number, period = number_periods(log.time, period)
         first = max(round(shortest / period), 1)
-        last = max(round(min(longest / period, number.max())), first) if own_rule else 1
+        last = max(round(min(longest / period, int(number.max()))), first) if own_rule else 1
         notes.append(
             f"A log of adoptions in {number.max() + 1:,} periods of {period:g}, each with its own "
             "base rate. An adopter exposes her neighbours "
@@ -170,10 +170,10 @@ def exposures_from_cascades(
 def _is_of_adoptions(log: Log, pairs: Ints) -> bool:
     later, n_cascades = log.after_start(), log.cascade[-1] + 1
     if n_cascades == 1:
-        return later.any()
+        return bool(later.any())
     earlier, event, _ = pairs.T
     prompted = np.bincount(event, log.time[earlier] <= log.time[event], len(later)) > 0
-    return (
+    return bool(
         len(later) >= _FEWEST_ADOPTERS * n_cascades
         and (later & ~prompted).sum() > _UNPROMPTED * later.sum()
         and has_coarse_clock(log.time)

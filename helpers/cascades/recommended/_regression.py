@@ -71,8 +71,9 @@ def remove_fixed_effects(columns: Floats, group: Ints, date: Ints) -> None:
     meets = sparse.csr_array((np.ones(len(group)), (group, date)))
     # Any constant can move between groups and dates. The tiny ridge picks one solution.
     dates = sparse.diags_array(np.bincount(date) + _ROUNDING) - meets.T @ (meets / size[:, None])
-    solve = splu(dates.tocsc()).solve
-    for column in columns:
-        group_mean = np.bincount(group, column) / size
-        date_effect = solve(np.bincount(date, column) - group_mean @ meets)
-        column -= (group_mean - meets @ date_effect / size)[group] + date_effect[date]
+    group_means = np.transpose([np.bincount(group, column) / size for column in columns])
+    date_sums = np.transpose([np.bincount(date, column) for column in columns])
+    date_effects = splu(dates.tocsc()).solve(date_sums - meets.T @ group_means)
+    group_effects = group_means - meets @ date_effects / size[:, None]
+    for column, by_group, by_date in zip(columns, group_effects.T, date_effects.T, strict=True):
+        column -= by_group.take(group) + by_date.take(date)

@@ -174,7 +174,7 @@ def _shuffle_z(seen: CascadeExposures, rng: np.random.Generator) -> float:
     def count_followers(time: Floats) -> int:
         delay = time[later] - time[earlier]
         follows = (delay > 0) & (log.min_delay <= delay) & (delay <= log.max_delay)
-        return np.count_nonzero(np.bincount(later, follows))
+        return int(np.count_nonzero(np.bincount(later, follows)))
 
     # Events are sorted by cascade, so a random fraction reorders them only within it.
     orders = (np.argsort(log.cascade + rng.random(len(log.time))) for _ in range(_SHUFFLES))

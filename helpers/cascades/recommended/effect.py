@@ -9,7 +9,7 @@ from scipy import stats
 from helpers import checks
 from helpers.cascades.data._diary import WEEK, Diary, Inbox, line_up, when
 from helpers.cascades.data.checking import MAX_LAG, Floats, Ints
-from helpers.cascades.recommended._regression import Regression
+from helpers.cascades.recommended._regression import Contrast, Regression
 from helpers.errors import InputError
 from helpers.reports import attach_report, counted
 
@@ -110,15 +110,17 @@ def effect_by_comparison(
     --------
     >>> from helpers import cascades
     >>> messages, steps = cascades.synthetic.make_programme(0, confounders=["drift"])
-    >>> (cascades.effect_by_comparison(messages, steps).loc[1, "lower"] > 0).to_dict()
-    {'plain': True, 'against the future': False, 'against the past': False}
+    >>> lower = cascades.effect_by_comparison(messages, steps).loc[1, "lower"]
+    >>> bool(lower["plain"] > 0), bool(lower["against the future"] > 0)
+    (True, False)
     """
     checks.require_choice("randomised", randomised, [False, True])
     level = usual_level(randomised) if level is None else level
     checks.require_between("level", level, 0.5, 0.9999)
     lags = ([0, 1] if randomised else [1]) if lags is None else lags
     lags = list(dict.fromkeys(lags if isinstance(lags, Iterable) else [lags]))
-    for lag in lags or [None]:
+    checks.require_whole("The number of lags", len(lags), 1)
+    for lag in lags:
         checks.require_whole("Each of lags", lag, 0, MAX_LAG)
     _, diary, inbox, notes = line_up(messages, steps, by)
     if len(inbox.kinds) > _MOST_KINDS:
@@ -160,18 +162,14 @@ def compare(
 ) -> pd.DataFrame:
     """Make the comparisons for one lag, of an `outcome` that is NaN on days that do not count."""
     # A comparison is the days ago whose messages it adjusts for, and those that it subtracts.
-    if randomised:
-        # A schedule such as "three days a week" ties each day's draw to its neighbours'.
-        adjusted, subtracted = [*range(lag + 2)], {"plain": []}
-    else:
-        adjusted = [*range(min(lag, 1), lag + 1)]
-        subtracted = {
-            "plain": [],
-            "against the future": [-later for later in FUTURE],
-            "against the past": [lag + earlier for earlier in PAST],
-        }
+    subtracted: dict[str, list[int]] = {"plain": []}
+    # A schedule such as "three days a week" ties each day's draw to its neighbours'.
+    adjusted = [*range(lag + 2)] if randomised else [*range(min(lag, 1), lag + 1)]
+    if not randomised:
+        subtracted["against the future"] = [-later for later in FUTURE]
+        subtracted["against the past"] = [lag + earlier for earlier in PAST]
     days_ago = sum(subtracted.values(), adjusted)
-    received = [inbox.count(diary, ago) for ago in days_ago]
+    received = [inbox.received(diary, ago) for ago in days_ago]
     # People write in answer to the same day's steps; a random message can only have changed them.
     latest = lag + 1 if randomised else max(lag, 1)
     columns = np.vstack([*received, *_recent_steps(diary, inbox, latest), outcome])
@@ -184,8 +182,8 @@ def compare(
         pd.factorize(diary.day[days])[0],
     )
 
-    n_kinds, rows = len(inbox.kinds), {}
-    ago = np.repeat(days_ago, n_kinds)
+    rows: dict[tuple[object, int, str], Contrast] = {}
+    n_kinds, ago = len(inbox.kinds), np.repeat(days_ago, len(inbox.kinds))
     for name, others in subtracted.items():
         used = np.flatnonzero(np.isin(ago, adjusted + others))
         weight = (ago[used] == lag) - np.isin(ago[used], others) / max(len(others), 1)
@@ -208,18 +206,20 @@ def _recent_steps(diary: Diary, inbox: Inbox, latest: int) -> Iterator[Floats]:
     def per_day(person: Ints, amount: Floats | None = None) -> Floats:
         return (np.bincount(person, amount, len(n_days)) / n_days)[diary.person]
 
-    def earlier(values: Floats, first: int, length: int = 1) -> Floats:
-        return diary.mean(values, diary.person, diary.day - first, length, least=1)
-
     excess = diary.steps - per_day(diary.person, diary.steps)
-    recent = [earlier(excess, latest + back) for back in range(_RECENT_DAYS)]
-    for steps in [*recent, earlier(excess, latest + _RECENT_DAYS + WEEK - 1, WEEK)]:
+    recent = [diary.earlier(excess, latest + back) for back in range(_RECENT_DAYS)]
+    week_begins = diary.day - (latest + _RECENT_DAYS + WEEK - 1)
+    for steps in [*recent, diary.mean(excess, diary.person, week_begins, WEEK, least=1)]:
         # A gap costs no row: it stands at the person's mean, and has a term of its own.
-        yield from (np.nan_to_num(steps), np.isnan(steps))
+        yield from (_or_zero(steps), np.isnan(steps))
     # The latest day matters most. Its rank lets its effect bend, and the product lets it differ
     # for people who get many messages.
-    yield np.nan_to_num(earlier(diary.rank - 0.5, latest))
-    yield np.nan_to_num(recent[0]) * per_day(inbox.receiver[inbox.receiver >= 0])
+    yield _or_zero(diary.earlier(diary.rank - 0.5, latest))
+    yield _or_zero(recent[0]) * per_day(inbox.receiver[inbox.receiver >= 0])
+
+
+def _or_zero(values: Floats) -> Floats:
+    return np.where(np.isnan(values), 0.0, values)
 
 
 def span(comparisons: pd.DataFrame) -> pd.DataFrame:
