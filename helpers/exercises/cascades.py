@@ -95,10 +95,24 @@ def lags_with_a_false_alarm() -> Key:
     )
 
 
+def lower_end_of_the_span() -> Key:
+    plain, future, past = 210, -60, 20
+    return Key(
+        right=min(plain, future, past),
+        hint="The reported interval must hold whichever of the three comparisons is right.",
+        mistakes=[
+            (plain, "That is the plain comparison alone, which drift can fool."),
+            (past, "The estimate is the middle one, but the interval spans all three."),
+            (-future, "Mind the sign: the interval reaches below zero."),
+        ],
+    )
+
+
 KEYS: dict[str, Callable[[], Key]] = {
     "1.1": responsibility,
     "1.2": influence_over_background,
     "1.3": missing_as_zero,
     "1.4": share_of_credit,
     "1.5": lags_with_a_false_alarm,
+    "1.6": lower_end_of_the_span,
 }

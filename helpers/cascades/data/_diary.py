@@ -38,6 +38,9 @@ class Diary:
         self.person: Ints = person[order]
         self.day: Ints = day[order]
         self.steps: Floats = steps["steps"].to_numpy()[order]
+        self.probability = (
+            steps["probability"].to_numpy()[order] if "probability" in steps else None
+        )
 
     @cached_property
     def rank(self) -> Floats:
@@ -49,7 +52,7 @@ class Diary:
 
     def earlier(self, values: Floats, days_ago: int) -> Floats:
         """Return for each row the value of the same person `days_ago`, or NaN without one."""
-        # Lay all days along one line, on which no longer gap takes more room than it must.
+        # Lay all days along one line, and shorten the gaps that are too long to matter.
         place = np.minimum(np.diff(self._key, prepend=-_DAYS_PER_PERSON), days_ago + 1).cumsum()
         line = np.full(place[-1] + 1, np.nan)
         line[place] = values

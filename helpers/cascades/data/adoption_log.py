@@ -24,11 +24,15 @@ class AdoptionExposures(TrialExposures):
     """Exposures in which a trial is a period of someone who has not adopted yet.
 
     `exposures_from_cascades` makes them. In ``days``, ``day`` numbers the periods, through one
-    ``cascade`` after another, and ``circle`` the unconnected parts of the network.
+    ``cascade`` after another, and ``circle`` the unconnected parts of the network. The background
+    also allows for the log of
+    the number of ``neighbours``, and for the share of them who ``adopted_before`` those who count.
     """
 
     def _background_terms(self) -> tuple[pd.DataFrame, pd.MultiIndex]:
-        return self.days[[]], pd.MultiIndex.from_frame(self.days[["cascade", "circle"]])
+        return self.days[["neighbours", "adopted_before"]], pd.MultiIndex.from_frame(
+            self.days[["cascade", "circle"]]
+        )
 
     def count_traces(self, window: int) -> int:
         return self.days["cascade"].nunique()
@@ -76,6 +80,19 @@ def exposures_from_adoptions(
 
     cascade, person = np.divmod(np.arange(at_risk.size).repeat(at_risk.ravel()), n)
     now = ranges(opened.repeat(n) + 1, at_risk.ravel())
+    first_trial = at_risk.cumsum().reshape(at_risk.shape) - at_risk
+
+    def exposed(soonest: int, latest: int) -> tuple[Ints, Ints]:
+        """List trials and senders. An arc meets a run of its target's trials, period by period."""
+        begin = adopted[:, log.source] - opened + soonest - 1
+        length = (at_risk[:, log.target] - begin).clip(0, latest - soonest + 1).ravel()
+        checks.require_size("exposures", length.sum(), MAX_ROWS)
+        trial = ranges((first_trial[:, log.target] + begin).ravel(), length)
+        return distinct_pairs(trial, np.tile(log.source, n_cascades).repeat(length), n)
+
+    # The well connected, and those whose friends are ahead, may adopt sooner whoever exposes them.
+    neighbours = np.bincount(log.target, minlength=n)[person]
+    before = np.bincount(exposed(last + 1, last + never)[0], minlength=len(now))
     days = pd.DataFrame(
         {
             "person": person,
@@ -83,14 +100,8 @@ def exposures_from_adoptions(
             "success": adopted[cascade, person] == now,
             "cascade": cascade,
             "circle": circle[person],
+            "neighbours": np.log1p(neighbours),
+            "adopted_before": before / neighbours.clip(1),
         }
     )
-    # Each arc exposes a run of its target's trials, which stand in the order of their periods.
-    first_trial = at_risk.cumsum().reshape(at_risk.shape) - at_risk
-    since = adopted[:, log.source] - opened
-    length = (
-        (np.minimum(since + last, at_risk[:, log.target]) - (since + first) + 1).clip(0).ravel()
-    )
-    trial = ranges((first_trial[:, log.target] + since + first - 1).ravel(), length)
-    contacts = distinct_pairs(trial, np.tile(log.source, n_cascades).repeat(length), n)
-    return AdoptionExposures(**tally(people, days, *contacts, notes))
+    return AdoptionExposures(**tally(people, days, *exposed(first, last), notes))

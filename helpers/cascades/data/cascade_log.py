@@ -146,6 +146,7 @@ def exposures_from_cascades(
             f"A log of adoptions in {number.max() + 1:,} periods of {period:g}, each with its own "
             "base rate. An adopter exposes her neighbours "
             + ("in the next period." if last == 1 else f"from {first} to {last} periods later.")
+            + " Influence is per period, and period= sets its length."
         )
         seen = exposures_from_adoptions(people, log, number, first, last, notes)
     else:

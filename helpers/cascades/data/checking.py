@@ -95,6 +95,10 @@ def check_steps(steps: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
         date=as_dates(day_numbers(as_times(steps["date"], "steps"))),
         steps=checks.numbers(steps["steps"], "steps").to_numpy(),
     )
+    if "probability" in steps:
+        frame["probability"] = checks.numbers(steps["probability"], "steps").to_numpy()
+        for extreme in frame["probability"].agg(["min", "max"]):
+            checks.require_between("Each 'probability' in the steps table", extreme, 0, 1)
     impossible = (frame["steps"] < 0) | (frame["steps"] > MAX_DAILY_STEPS)
     if impossible.any():
         row = frame[impossible].iloc[0]

@@ -1,4 +1,4 @@
-"""Least squares with two sets of fixed effects, and errors clustered by person."""
+"""Least squares with two sets of fixed effects, and errors clustered by person or date."""
 
 from typing import NamedTuple
 
@@ -10,6 +10,8 @@ from helpers.cascades.data.checking import Floats, Ints
 
 # Relative to a column's size, anything smaller than this is rounding error.
 _ROUNDING = 1e-9
+# With fewer people than this, the t distribution gives intervals of millions of steps.
+_FEWEST_PEOPLE = 3
 
 
 class Contrast(NamedTuple):
@@ -31,7 +33,7 @@ class Regression:
         self._scale = np.where(size > 0, size, 1)
         remove_fixed_effects(columns, group, date)
         columns[np.einsum("ij,ij->i", columns, columns) < _ROUNDING * size**2] = 0
-        self._columns, self._person = columns, person
+        self._columns, self._clusters = columns, (person, date)
         # Scaled, so that the unit of the steps has no say in what counts as rounding error.
         self._products = columns @ columns.T / np.outer(self._scale, self._scale)
 
@@ -53,12 +55,19 @@ class Regression:
         return np.bincount(used, weights, len(self._columns)) @ self._columns
 
     def _cluster(self, say: Floats, residual: Floats) -> Contrast:
-        error, share = np.bincount(self._person, say * residual), np.bincount(self._person, say**2)
-        n_people = np.count_nonzero(np.bincount(self._person))
         # Where a few people get most of the messages, only those few tell us the error.
-        people_who_count = share.sum() ** 2 / (share @ share)
-        standard_error = np.sqrt(error @ error * n_people / (n_people - 1))
-        return Contrast(say @ self._columns[-1], standard_error, people_who_count - 1)
+        share = np.bincount(self._clusters[0], say**2)
+        people_who_count = float(share.sum() ** 2 / (share @ share))
+        if people_who_count < _FEWEST_PEOPLE:
+            return Contrast()
+        # A message to a whole group meets one day's weather: then dates give the larger error.
+        variance = max(_variance(cluster, say * residual) for cluster in self._clusters)
+        return Contrast(float(say @ self._columns[-1]), variance**0.5, people_who_count - 1)
+
+
+def _variance(cluster: Ints, errors: Floats) -> float:
+    total, n_clusters = np.bincount(cluster, errors), np.count_nonzero(np.bincount(cluster))
+    return float(total @ total * n_clusters / max(n_clusters - 1, 1))
 
 
 def remove_fixed_effects(columns: Floats, group: Ints, date: Ints) -> None:

@@ -24,7 +24,8 @@ class Background:
     Attributes
     ----------
     slopes : pandas.Series
-        The ``intercept`` and, for messages, the weights of ``yesterday`` and the ``week_before``.
+        The ``intercept``, and the weights of ``yesterday`` and the ``week_before``; for adoptions,
+        of ``neighbours`` and ``adopted_before``.
     routine : pandas.DataFrame
         One term for each person and day of the week, Monday first. For adoptions, one for each
         cascade and each unconnected part of the network.

@@ -133,21 +133,21 @@ def _compare(seen: MessageExposures) -> Verdict:
     level = effect.usual_level(seen.randomised)
     rows = seen.diary.find(seen.days["person"].to_numpy(), seen.days["day"].to_numpy())
 
-    def compare(outcome: Floats) -> tuple[pd.Series, float]:
+    def compare(outcome: Floats) -> tuple[pd.DataFrame, pd.Series, float]:
         table = effect.compare(seen.diary, seen.inbox, outcome, seen.lag, seen.randomised, level)
         z = (table["estimate"] / table["standard_error"]).fillna(0)
-        return effect.span(table).iloc[0], float(np.clip(0, z.min(), z.max()))
+        return table, effect.span(table).iloc[0], float(np.clip(0, z.min(), z.max()))
 
     def on_trials(values: Floats) -> Floats:
         return pd.Series(values, rows).reindex(range(len(seen.diary.day))).to_numpy()
 
     walked = seen.diary.steps
-    steps, z = compare(walked if seen.is_whole else on_trials(walked[rows]))
+    comparisons, steps, z = compare(walked if seen.is_whole else on_trials(walked[rows]))
     found = bool(steps["lower"] > 0 or steps["upper"] < 0)
     # A rise is measured from yesterday, which a random message may itself have changed.
     if not found and not seen.randomised and steps.notna().all():
         surprise = seen.days["success"].to_numpy() - BackgroundRegression(seen).chance
-        rises, z_of_rises = compare(on_trials(100 * surprise))
+        _, rises, z_of_rises = compare(on_trials(100 * surprise))
         if rises["lower"] > 0:
             verdict = (
                 f"Evidence that steps rise more often {when(seen.lag)}: "
@@ -155,7 +155,7 @@ def _compare(seen: MessageExposures) -> Verdict:
                 f"that adds is unclear: {effect.quote(steps, 'per message', level)}."
             )
             return True, z_of_rises, verdict
-    return found, z, effect.verdict(steps, seen.lag, seen.randomised, level)
+    return found, z, effect.verdict(comparisons, seen.lag, seen.randomised, level)
 
 
 def _two_shares(seen: TrialExposures) -> Detection:

@@ -1,6 +1,6 @@
 """How many steps does a message add? Three comparisons, and an interval that spans them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,7 @@ from scipy import stats
 
 from helpers import checks
 from helpers.cascades.data._diary import WEEK, Diary, Inbox, line_up, when
-from helpers.cascades.data.checking import MAX_LAG, Floats, Ints
+from helpers.cascades.data.checking import MAX_LAG, Floats
 from helpers.cascades.recommended._regression import Contrast, Regression
 from helpers.errors import InputError
 from helpers.reports import attach_report, counted
@@ -18,12 +18,13 @@ from helpers.reports import attach_report, counted
 FUTURE = (2, 3)
 #: Messages sent this many days before the one in question should have worn off.
 PAST = (1, 2, 3)
-_RECENT_DAYS = 3
+_RECENT_DAYS, _YEAR = 3, 365
 # Each kind adds six columns to the regression. More than this is a column of texts or ids.
 _MOST_KINDS = 20
 _WHY_UNKNOWN = (
-    "that needs several people who are followed for two weeks or more, and who get messages on "
-    "some days and not on others, and not all on the same days or weekdays"
+    "that needs messages that are spread over several people, who are followed for two weeks or "
+    "more unless the messages were randomised, and who do not all get them on the same days, nor "
+    "each on the same weekday"
 )
 
 
@@ -39,7 +40,8 @@ def effect_on_steps(
 
     A day's steps are regressed on the number of messages `lag` days earlier, with an effect for
     each date and for each person's weekday, the steps of the three days up to the message, and the
-    mean of the week before those. Errors are clustered by person. There are three comparisons:
+    mean of the week before those. Errors are clustered by person, or by date if that makes
+    them larger. There are three comparisons:
 
     - *plain*: that coefficient. It sees through a coach who writes after a low day.
     - *against the future*: less the mean coefficient of messages sent 2 and 3 days after the
@@ -55,13 +57,14 @@ def effect_on_steps(
     messages : pandas.DataFrame
         ``sender``, ``receiver``, ``time``. Several messages on one day each count.
     steps : pandas.DataFrame
-        ``person``, ``date``, ``steps``. A day without a count is left out.
+        ``person``, ``date``, ``steps``. A day without a count is left out. If `randomised`, a
+        column ``probability`` can give each day's chance of a message, 0 when none could be sent.
     lags : int or list of int, optional
         Days from the message to the steps: 1 by default, and 0 and 1 if `randomised`.
     randomised : bool
-        Whether chance decided, day by day, who got a message. Then the plain comparison is right
-        and is the only one, each person has one effect for all weekdays, and each lag is adjusted
-        only for steps taken before the day of its message.
+        Whether chance decided, day by day, who got a message. Then there is only the plain
+        comparison, adjusted for the date and for steps taken before the day of the message. It is
+        right if the chance was the same for everyone on a date, or is given as ``probability``.
     by : str, optional
         A column of `messages`, such as the kind of message. Each value gets its own effect.
     level : float, optional
@@ -134,11 +137,9 @@ def effect_by_comparison(
             f"The effect of a message cannot be estimated: {_WHY_UNKNOWN}. Messages run from "
             f"{inbox.dates}, and steps from {diary.dates}."
         )
-    table = table.rename_axis(index={"kind": by}) if by is not None else table.droplevel("kind")
     verdicts = [
-        (f"{by} {key[0]!r}: " if by is not None else "")
-        + verdict(row, np.array(key, object).flat[-1], randomised, level)
-        for key, row in span(table).iterrows()
+        (f"{by} {key[0]!r}: " if by is not None else "") + verdict(rows, key[-1], randomised, level)
+        for key, rows in table.groupby(["kind", "lag"])
     ]
     unjudged = {
         f"Messages to someone with no count at lag {lag}, left out of it": int(
@@ -149,6 +150,7 @@ def effect_by_comparison(
     used = (
         f"{len(inbox.day):,} messages, and {len(diary.day):,} days of {len(diary.people):,} people."
     )
+    table = table.rename_axis(index={"kind": by}) if by is not None else table.droplevel("kind")
     return attach_report(table, [*verdicts, used, *notes, *counted(unjudged)])
 
 
@@ -170,11 +172,11 @@ def compare(
         subtracted["against the past"] = [lag + earlier for earlier in PAST]
     days_ago = sum(subtracted.values(), adjusted)
     received = [inbox.received(diary, ago) for ago in days_ago]
-    # People write in answer to the same day's steps; a random message can only have changed them.
-    latest = lag + 1 if randomised else max(lag, 1)
-    columns = np.vstack([*received, *_recent_steps(diary, inbox, latest), outcome])
-    days = ~np.isnan(outcome)
-    group = diary.person if randomised else diary.person * WEEK + diary.day % WEEK
+    controls = _before_the_draw(diary, lag) if randomised else _up_to_the_message(diary, inbox, lag)
+    columns = np.vstack([*received, *controls, outcome])
+    days = ~np.isnan(columns.sum(axis=0))
+    # A person's own mean holds her later prompts, which would bias a short randomised trial.
+    group = 0 * diary.person if randomised else diary.person * WEEK + diary.day % WEEK
     regression = Regression(
         columns if days.all() else columns[:, days],
         diary.person[days],
@@ -188,9 +190,9 @@ def compare(
         used = np.flatnonzero(np.isin(ago, adjusted + others))
         weight = (ago[used] == lag) - np.isin(ago[used], others) / max(len(others), 1)
         weights = weight * (used % n_kinds == np.arange(n_kinds)[:, None])
-        controls = np.arange(len(ago), len(columns) - 1)
+        rest = np.arange(len(ago), len(columns) - 1)
         found = regression.contrasts(
-            np.append(used, controls), np.pad(weights, [(0, 0), (0, len(controls))])
+            np.append(used, rest), np.pad(weights, [(0, 0), (0, len(rest))])
         )
         rows |= {(kind, lag, name): each for kind, each in zip(inbox.kinds, found, strict=True)}
     table = pd.DataFrame(list(rows.values()), pd.MultiIndex.from_tuples(rows))
@@ -199,23 +201,37 @@ def compare(
     return table.rename_axis(["kind", "lag", "comparison"])
 
 
-def _recent_steps(diary: Diary, inbox: Inbox, latest: int) -> Iterator[Floats]:
-    """Yield the steps of three days from `latest` days ago back, and of the week before them."""
-    n_days = np.bincount(diary.person, minlength=len(diary.people)).clip(1)
-
-    def per_day(person: Ints, amount: Floats | None = None) -> Floats:
-        return (np.bincount(person, amount, len(n_days)) / n_days)[diary.person]
-
-    excess = diary.steps - per_day(diary.person, diary.steps)
-    recent = [diary.earlier(excess, latest + back) for back in range(_RECENT_DAYS)]
-    week_begins = diary.day - (latest + _RECENT_DAYS + WEEK - 1)
-    for steps in [*recent, diary.mean(excess, diary.person, week_begins, WEEK, least=1)]:
-        # A gap costs no row: it stands at the person's mean, and has a term of its own.
-        yield from (_or_zero(steps), np.isnan(steps))
+def _up_to_the_message(diary: Diary, inbox: Inbox, lag: int) -> list[Floats]:
+    """Return what to adjust for when people chose to write, as they do after that day's steps."""
+    n_days, latest = np.bincount(diary.person, minlength=len(diary.people)).clip(1), max(lag, 1)
+    usual = np.bincount(diary.person, diary.steps, len(n_days)) / n_days
+    popular = np.bincount(inbox.receiver[inbox.receiver >= 0], minlength=len(n_days)) / n_days
+    recent = _recent(diary, diary.steps - usual[diary.person], latest)
     # The latest day matters most. Its rank lets its effect bend, and the product lets it differ
     # for people who get many messages.
-    yield _or_zero(diary.earlier(diary.rank - 0.5, latest))
-    yield _or_zero(recent[0]) * per_day(inbox.receiver[inbox.receiver >= 0])
+    rank = _or_zero(diary.earlier(diary.rank - 0.5, latest))
+    return [*recent, rank, recent[0] * popular[diary.person]]
+
+
+def _before_the_draw(diary: Diary, lag: int) -> list[Floats]:
+    """Return what to adjust for when chance chose: only what the message cannot have changed."""
+    excess = diary.steps - diary.steps.mean()
+    so_far = diary.mean(excess, diary.person, diary.day - lag - _YEAR, _YEAR, least=1)
+    controls = [*_recent(diary, excess, lag + 1), _or_zero(so_far)]
+    if diary.probability is not None:
+        # A day on which chance had no say becomes NaN, and so is left out.
+        chance = diary.earlier(diary.probability, lag)
+        controls.append(np.where((chance > 0) & (chance < 1), chance, np.nan))
+    return controls
+
+
+def _recent(diary: Diary, excess: Floats, latest: int) -> list[Floats]:
+    """Return the `excess` of three days from `latest` days ago back, and of the week before."""
+    week_begins = diary.day - (latest + _RECENT_DAYS + WEEK - 1)
+    steps = [diary.earlier(excess, latest + back) for back in range(_RECENT_DAYS)]
+    steps.append(diary.mean(excess, diary.person, week_begins, WEEK, least=1))
+    # A gap costs no row: it stands at the mean, and has a term of its own.
+    return [*map(_or_zero, steps), *map(np.isnan, steps)]
 
 
 def _or_zero(values: Floats) -> Floats:
@@ -234,20 +250,30 @@ def span(comparisons: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def verdict(effect: pd.Series, lag: int, randomised: bool, level: float) -> str:
-    """Say in a sentence what one row of `span` shows."""
+def verdict(comparisons: pd.DataFrame, lag: int, randomised: bool, level: float) -> str:
+    """Say in words what the comparisons of one kind and lag show."""
+    effect = span(comparisons).iloc[0]
     if effect.isna().any():
         return f"No evidence either way {when(lag)}: {_WHY_UNKNOWN}."
     figures = quote(effect, f"steps per message {when(lag)}", level)
+    caveat = ""
+    if comparisons["lower"].max() > comparisons["upper"].min():
+        each = ", ".join(f"{key[-1]} {_signed(x)}" for key, x in comparisons["estimate"].items())
+        caveat = f" The comparisons disagree ({each}): there is confounding, which may bias all."
     if effect["lower"] <= 0 <= effect["upper"]:
-        return f"No evidence of an effect on steps: {figures}."
+        return f"No evidence of an effect on steps: {figures}.{caveat}"
     way = "more" if effect["lower"] > 0 else "fewer"
     claim = f"messages cause {way} steps" if randomised else f"{way} steps follow a message"
-    caveat = " Praise for a good day would look the same." if lag == 0 and not randomised else ""
-    return f"Evidence that {claim}: {figures}.{caveat}"
+    praise = " Writing after a good or bad day would look the same." * (lag == 0 and not randomised)
+    return f"Evidence that {claim}: {figures}.{caveat}{praise}"
 
 
 def quote(effect: pd.Series, unit: str, level: float) -> str:
-    """Write a row of `span` to three figures, which suits steps in any unit."""
-    estimate, lower, upper = (f"{float(f'{value:.3g}'):+,g}" for value in effect)
+    """Write a row of `span` for a sentence."""
+    estimate, lower, upper = map(_signed, effect)
     return f"{estimate} {unit} ({100 * level:g}% interval {lower} to {upper})"
+
+
+def _signed(value: float) -> str:
+    """Round to three figures, which suits steps in any unit."""
+    return f"{float(f'{value:.3g}'):+,g}"
