@@ -27,18 +27,19 @@ figures.use_theme()
 # ## Write a generator
 #
 # A generator makes a [simulated study](../book/glossary.md#simulated-study) with the size and the
-# columns of your real one. Its argument `effect` is the truth. With `effect=0` it makes a *null*
-# study, in which there is nothing to find. Leave room for troubles, switched off for now.
+# columns of your real one. Its argument `effect` is the truth. With `effect=0` it makes a
+# [null](../book/glossary.md#null), a study in which there is nothing to find. Leave room for
+# troubles, switched off for now.
 
 
 # %%
-def make_study(rng, effect, school_spread=0, leavers=None):
-    school = np.repeat(np.arange(20), 25)  # 20 schools of 25 pupils
+def make_study(rng, effect, n_schools=20, school_spread=0, leavers=None):
+    school = np.repeat(np.arange(n_schools), 25)  # 25 pupils in each
     programme = school % 2 == 1
     usual = rng.normal(8000, 2000, school.size)
     before = usual + rng.normal(0, 1000, school.size)
     after = usual + rng.normal(0, 1000, school.size) + effect * programme
-    after += rng.normal(0, school_spread, 20)[school]  # what a whole school shares
+    after += rng.normal(0, school_spread, n_schools)[school]  # what a whole school shares
     study = pd.DataFrame(dict(school=school, programme=programme, before=before, after=after))
     if leavers:  # of the programme's pupils who are low on this column, 60% leave
         leaves = programme & (study[leavers] < 7000) & (rng.random(school.size) < 0.6)
@@ -162,11 +163,11 @@ assert mended["power"].iloc[1] < min(0.7, planned["power"].iloc[1])
 
 # %% [markdown]
 # The last trouble remains. Those pupils left because of the very number that is now missing, and
-# nothing in the table can show it. That is worth knowing too: it belongs in your paper as a
+# nothing in a real study could show it. That is worth knowing too: it belongs in your paper as a
 # limitation, and in your protocol as a reason to chase the leavers.
 #
-# Honesty has also cost power where schools differ. The generator tells you what would buy it back:
-# give it more schools, and count again.
+# The mend has also cost power where schools differ. The generator tells you what would buy it back:
+# try `mark(compare_schools, school_spread=500, n_schools=40)`.
 #
 # ## The recipe
 #

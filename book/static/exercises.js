@@ -86,6 +86,9 @@
     box.append(form(fields, `exercise ${exercise}`, judge));
   }
 
+  // A screen reader should say "Show the solution", not the theme's "Toggle hidden content".
+  document.querySelectorAll(".cell summary").forEach((fold) => fold.removeAttribute("aria-label"));
+
   // The contents of a list item, which Sphinx wraps in a paragraph.
   const words = (item) => [...(item.querySelector("p") ?? item).childNodes];
 
