@@ -1,7 +1,7 @@
 """Who was given what: the arms, their reference, and the units that were randomised."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -14,21 +14,29 @@ from helpers.bayesnet.data.layout import observed_levels
 from helpers.errors import InputError
 
 _CONTROL = re.compile(r"(?i)(control|placebo|usual.?care|wait(ing)?.?list)(.?(group|arm))?")
-# With two clusters in an arm, the jackknife sees a single difference between them.
-MIN_CLUSTERS_PER_ARM = 3
+# With fewer in an arm, the jackknife sees only a difference or two between them.
+MIN_PEOPLE_PER_ARM, MIN_CLUSTERS_PER_ARM = 5, 3
 # Each baseline variable is tested at the first level, and all together at no more than the second.
 IMBALANCE, IMBALANCE_OF_ANY = 0.001, 0.005
 
 
-def arms_in_order(column: pd.Series, reference: Any) -> list:
-    """The arms, with the reference first. A guessed reference could flip an effect's sign."""
+def arms_in_order(column: pd.Series, seen: np.ndarray, reference: Any) -> list:
+    """The arms, with the reference first. ``seen`` marks those who have the outcome."""
     arms = observed_levels(column)
     if not 2 <= len(arms) <= MAX_LEVELS:
         raise InputError(
             f"survey, column {column.name!r}: an arm needs 2 to {MAX_LEVELS} values, and this has "
             f"{len(arms):,}. Name the column that says who was given what."
         )
-    if reference is None:
+    if (
+        sizes := column[seen].value_counts().reindex(arms, fill_value=0)
+    ).min() < MIN_PEOPLE_PER_ARM:
+        raise InputError(
+            f"Only {sizes.min()} people in the arm {checks.some([sizes.idxmin()])} have the "
+            f"outcome; at least {MIN_PEOPLE_PER_ARM} are needed. Check its spelling, leave that "
+            "arm out, or choose an earlier outcome."
+        )
+    if reference is None:  # a guess could flip the effect's sign
         declared = set(arms) in ({0, 1}, {"0", "1"}) or getattr(column.dtype, "ordered", False)
         plain = arms[:1] if declared else [arm for arm in arms if _CONTROL.fullmatch(str(arm))]
         if len(plain) != 1:
@@ -41,11 +49,27 @@ def arms_in_order(column: pd.Series, reference: Any) -> list:
     return sorted(arms, key=lambda arm: arm != reference)
 
 
-def cluster_numbers(cluster: pd.Series, arm: pd.Series, seen: np.ndarray) -> np.ndarray:
-    """Each person's cluster as 0, 1, 2 and so on. ``seen`` marks those who have the outcome."""
+def randomised_units(
+    survey: pd.DataFrame,
+    arm: str,
+    seen: np.ndarray,
+    cluster: str | pd.Series | None,
+    late: Collection,
+) -> np.ndarray:
+    """For each person whose arm is known, her own number or her cluster's."""
+    known = survey[arm].notna().to_numpy()
+    if cluster is None:
+        _refuse_undeclared_cluster(
+            survey.loc[known, ~survey.columns.isin(list(late))], survey[arm][known]
+        )
+        return np.arange(known.sum())
+    if not isinstance(cluster, pd.Series):
+        checks.require_columns(survey, [cluster], "survey")
+        cluster = survey[cluster]
+    cluster = cluster.reindex(survey.index)[known]
     checks.require_filled(cluster.to_frame("cluster="), ["cluster="], "survey")
     unit = pd.factorize(cluster)[0]
-    counts = pd.Series(unit[seen]).groupby(arm.to_numpy()[seen]).nunique()
+    counts = pd.Series(unit[seen]).groupby(survey[arm].to_numpy()[known][seen]).nunique()
     if counts.min() < MIN_CLUSTERS_PER_ARM:
         raise InputError(
             f"cluster=: the arm {checks.some([counts.idxmin()])} has its outcomes in "
@@ -55,12 +79,12 @@ def cluster_numbers(cluster: pd.Series, arm: pd.Series, seen: np.ndarray) -> np.
     return unit
 
 
-def refuse_undeclared_cluster(survey: pd.DataFrame, arm: str, names: Iterable[str]) -> None:
+def _refuse_undeclared_cluster(early: pd.DataFrame, arm: pd.Series) -> None:
     """Refuse a column of few, repeated values, each of which lies in one arm."""
-    given, arms = pd.factorize(survey[arm])
+    given, arms = pd.factorize(arm)
     agree_by_chance = ((np.bincount(given) / len(given)) ** 2).sum()
-    for name in names:
-        codes, values = pd.factorize(survey[name])
+    for name, column in early.items():
+        codes, values = pd.factorize(column)
         pairs = np.unique((codes * len(arms) + given)[codes >= 0])
         repeats = (codes >= 0).sum() - len(values)
         # An arm with a single value is another spelling of the arm, or its dose.

@@ -5,7 +5,7 @@ on all the others in turn, which are the conditionals of a normal model with eve
 then takes the answer of someone whose prediction is near its own: predictive mean matching.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 import numpy as np
 import pandas as pd
@@ -16,9 +16,10 @@ from helpers.bayesnet.data.layout import Layout
 from helpers.errors import InputError
 from helpers.repeat import Seed, repeat
 
-# The usual numbers of passes over the columns, and of near answers to draw from (van Buuren 2018).
-N_PASSES, N_DONORS = 5, 5
-MIN_ANSWERS = 2 * N_DONORS
+# A pass to start from and three to settle; and the near answers to draw from, three on each side.
+N_PASSES, N_DONORS = 4, 6
+# The least answers in a column; and in each arm, for the arms to have regressions of their own.
+MIN_ANSWERS, MIN_ANSWERS_IN_ARM = 10, 50
 # A column with few answers, or with very many neighbours, is regressed on those closest to it.
 ANSWERS_PER_PREDICTOR, MAX_PREDICTORS = 5, 50
 
@@ -26,7 +27,11 @@ ANSWERS_PER_PREDICTOR, MAX_PREDICTORS = 5, 50
 def draw_tables(
     survey: pd.DataFrame, layout: Layout, roots: Collection[str], n_draws: int, random_state: Seed
 ) -> list[pd.DataFrame]:
-    """Copies of ``survey`` with the gaps drawn. The ``roots`` stay in every regression."""
+    """Copies of ``survey`` with the gaps drawn. The ``roots`` stay in every regression.
+
+    The first root that is a category is the arm. Where the arms are large enough, each has its own
+    regressions and donors, since a programme may change slopes and spread as well as means.
+    """
     values = layout.encode(survey)
     checks.require_whole("n_draws", n_draws, 1)
     checks.require_size("imputed cells", n_draws * survey.size, 5 * MAX_CELLS)
@@ -37,7 +42,8 @@ def draw_tables(
                 f"has {count}; at least {MIN_ANSWERS} are needed. Pass the whole survey."
             )
     chain = _Chain(values, layout, roots)
-    draws = repeat(lambda _, rng: chain.draw(rng), range(n_draws), random_state=random_state)
+    steps = list(chain.steps())
+    draws = repeat(lambda _, rng: chain.draw(steps, rng), range(n_draws), random_state=random_state)
     return [layout.decode(draw, survey) for draw in draws]
 
 
@@ -57,56 +63,71 @@ class _Chain:
         self.centre, self.spread = np.nanmean(terms, axis=0), np.nanstd(terms, axis=0)
         self.terms = np.nan_to_num((terms - self.centre) / np.where(self.spread, self.spread, 1))
         known = ~np.isnan(cells) * 1.0
-        self.closeness = np.abs(self.terms.T @ self.terms) / np.maximum(known.T @ known, 1)
-        self.closeness[:, np.isin(self.owner, [layout.names.index(n) for n in roots])] = np.inf
+        closeness = np.abs(self.terms.T @ self.terms) / np.maximum(known.T @ known, 1)
+        places = [layout.names.index(name) for name in roots]
+        closeness[:, np.isin(self.owner, places)] = np.inf
+        self.closest = np.argsort(
+            -np.maximum.reduceat(closeness, np.cumsum(widths) - widths).round(9), kind="stable"
+        )
+        arms = [self.values[:, at] for at in places if layout.n_levels[at]]
+        self.arm = np.nan_to_num(arms[0]) if arms else np.zeros(len(values))
 
-    def draw(self, rng: np.random.Generator) -> np.ndarray:
-        values, terms, n_gaps = self.values.copy(), self.terms.copy(), self.gaps.sum(axis=0)
-        # The first pass goes from the fullest column to the emptiest, and uses only those filled
-        # so far. For people who leave for good that is already the right distribution.
-        ready = n_gaps == 0
+    def steps(self) -> Iterator[tuple]:
+        """Each regression in turn: its column and terms, its predictors, answers and gaps.
+
+        The first pass goes from the fullest column to the emptiest, and uses only those filled so
+        far. For people who leave for good that is already the right distribution.
+        """
+        n_gaps = self.gaps.sum(axis=0)
+        ready, arms = n_gaps == 0, [self.arm == arm for arm in np.unique(self.arm)]
         for column in np.tile(np.argsort(n_gaps, kind="stable")[ready.sum() :], N_PASSES):
-            gaps, own = np.flatnonzero(self.gaps[:, column]), np.flatnonzero(self.owner == column)
-            usable = np.flatnonzero(ready[self.owner] & (self.owner != column))
-            room = min((len(values) - len(gaps)) // ANSWERS_PER_PREDICTOR, MAX_PREDICTORS)
-            closeness = self.closeness[own][:, usable].max(axis=0).round(9)
-            predictors = usable[np.argsort(-closeness, kind="stable")[:room]]
+            gaps, closest, ready[column] = self.gaps[:, column], self.closest[column], False
+            own, usable = np.flatnonzero(self.owner == column), closest[ready[self.owner[closest]]]
+            apart = min((rows & ~gaps).sum() for rows in arms) >= MIN_ANSWERS_IN_ARM
+            for rows in arms if apart else [np.ones_like(gaps)]:
+                answers = np.flatnonzero(rows & ~gaps)
+                room = min(len(answers) // ANSWERS_PER_PREDICTOR, MAX_PREDICTORS)
+                yield column, own, usable[:room], answers, np.flatnonzero(rows & gaps)
+            ready[column] = True
+
+    def draw(self, steps: list[tuple], rng: np.random.Generator) -> np.ndarray:
+        values, terms = self.values.copy(), self.terms.copy()
+        for column, own, predictors, answers, gaps in steps:
             # A fresh resample of those who answered carries the doubt about the parameters.
-            donors = rng.choice(np.flatnonzero(~self.gaps[:, column]), len(values) - len(gaps))
-            predicted = _predict(terms[:, predictors], terms[:, own], donors)
+            donors = answers[rng.integers(len(answers), size=len(answers))]
+            rows = terms[np.concatenate([donors, gaps])]
+            given = rows[: len(donors), own]
+            predicted = _predict(rows[:, predictors], given)
             if len(own) == 1:
-                chosen = _match(predicted[:, 0], donors, gaps, rng)
+                chosen = donors[_match(predicted[:, 0], given[:, 0], rng)]
             else:
-                shares = predicted[gaps] * self.spread[own] + self.centre[own]
+                shares = predicted[len(donors) :] * self.spread[own] + self.centre[own]
                 chosen = _draw_level(shares, self.values[:, column], rng)
             values[gaps, column] = values[chosen, column]
             terms[gaps[:, None], own] = terms[chosen[:, None], own]
-            ready[column] = True
         return values[np.argsort(self.order)]
 
 
-def _predict(x: np.ndarray, y: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """Everyone's prediction from a regression on ``rows``. A trace of a ridge allows repeats."""
-    known = x[rows]
-    centre = known.mean(axis=0)
-    known -= centre
-    gram = known.T @ known + 1e-6 * len(rows) * np.eye(x.shape[1])
-    slopes = np.linalg.solve(gram, known.T @ y[rows])
-    return x @ slopes + (y[rows].mean(axis=0) - centre @ slopes)
+def _predict(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Regress ``y`` on the first rows of ``x``, and predict all. A tiny ridge allows repeats."""
+    x = np.column_stack([np.ones(len(x)), x])
+    known = x[: len(y)]
+    return x @ np.linalg.solve(known.T @ known + 1e-6 * len(y) * np.eye(x.shape[1]), known.T @ y)
 
 
-def _match(
-    predicted: np.ndarray, donors: np.ndarray, gaps: np.ndarray, rng: np.random.Generator
-) -> np.ndarray:
-    """For each gap, one of the donors whose prediction is next to its own."""
+def _match(predicted: np.ndarray, given: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """For each gap, a donor. ``predicted`` has the donors, whose answers are ``given``, then gaps."""
     # Jitter breaks ties, as between all the people of one arm, afresh for every gap.
-    offered, wanted = (predicted[rows] + rng.normal(0, 1e-6, len(rows)) for rows in (donors, gaps))
-    order = np.argsort(offered)
-    place = (
-        np.searchsorted(offered[order], wanted) - N_DONORS // 2 - rng.integers(2, size=len(gaps))
-    )
-    first = np.clip(place, 0, len(donors) - N_DONORS)
-    return donors[order[first + rng.integers(N_DONORS, size=len(gaps))]]
+    jittered = predicted + rng.normal(0, 1e-6, len(predicted))
+    offered, wanted = jittered[: len(given)], jittered[len(given) :]
+    order = offered.argsort()
+    first = (offered[order].searchsorted(wanted) - N_DONORS // 2).clip(0, len(given) - N_DONORS)
+    near = order[first + rng.integers(N_DONORS, size=len(first))]
+    # Where those who did worst left, even the nearest donor did better. So take her residual,
+    # and then the answer that is closest to the gap's own prediction plus that residual.
+    order = given.argsort(kind="stable")
+    midpoints = (given[order[1:]] + given[order[:-1]]) / 2
+    return order[midpoints.searchsorted(wanted + (given - offered)[near])]
 
 
 def _draw_level(shares: np.ndarray, answers: np.ndarray, rng: np.random.Generator) -> np.ndarray:

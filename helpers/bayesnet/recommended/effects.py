@@ -9,17 +9,20 @@ import pandas as pd
 from scipy import special
 
 from helpers import checks
-from helpers.bayesnet.data.trial import Trial, prepare_trial
-from helpers.bayesnet.networks.model import NetworkModel, require_model
+from helpers.bayesnet.networks.model import NetworkModel
+from helpers.bayesnet.recommended.choosing import PEOPLE_PER_TERM, can_fit
 from helpers.bayesnet.recommended.intervals import intervals
 from helpers.bayesnet.recommended.normal_model import (
     NormalModel,
     allow_for_leverage,
     jackknife_covariance,
 )
+from helpers.bayesnet.recommended.trial import Trial
 from helpers.errors import InputError
 from helpers.reports import attach_report
 
+# A needless model for each arm costs only a little precision, so the test need not be strict.
+ARMS_DIFFER = 0.05
 ASSUMPTIONS = {
     "like stayers": "Those who left are taken to be like stayers who had given the same answers.",
     "like reference": "The {:,} who left the other arms for good are taken to lose their effect.",
@@ -36,6 +39,7 @@ def treatment_effect(
     baseline: Sequence[str] | None = None,
     cluster: str | pd.Series | None = None,
     leavers: str = "like stayers",
+    by_arm: bool | None = None,
     shift: float = 0,
     level: float = 0.95,
 ) -> pd.DataFrame:
@@ -63,8 +67,9 @@ def treatment_effect(
         list.
     baseline
         What to adjust for. By default the model's first tier, or without tiers its other roots;
-        one of those that differs between arms at p < 0.001 is refused. A gap in a baseline
-        variable gets its mean, which randomisation makes safe.
+        one of those that differs between arms at p < 0.001 is refused, and a small trial keeps the
+        few that go most closely with the outcome. A gap in a baseline variable gets its mean or its
+        usual level, which randomisation makes safe.
     cluster
         If whole groups were randomised, the column that names them, or a Series by person. The
         jackknife then leaves out a group at a time, with one degree of freedom fewer than there
@@ -72,6 +77,9 @@ def treatment_effect(
     leavers
         ``"like stayers"``: gaps are missing at random. ``"like reference"`` (jump to reference):
         someone who has no outcome, and no answer in a later tier, loses her arm's effect.
+    by_arm
+        Whether each arm has slopes and covariances of its own. None leaves it to a likelihood-ratio
+        test; an analysis plan can fix it. Arms too small for it always share theirs.
     shift
         Added to each filled outcome outside the reference arm, in the outcome's units.
     level
@@ -93,10 +101,8 @@ def treatment_effect(
     {'basic': 'control', 'plus': 'control'}
     """
     checks.require_between("shift", shift, -1e50, 1e50)
-    require_model(model)
-    roots = () if model.roots is None else model.roots
-    trial = prepare_trial(survey, model.tiers, roots, arm, [outcome], reference, baseline, cluster)
-    effect = _Effect(trial, leavers)
+    trial = Trial(model, survey, arm, [outcome], reference, baseline, cluster)
+    effect = _Effect(trial, leavers, by_arm)
     shifted = [f"Filled outcomes of the other arms are shifted by {shift:g}."] if shift else []
     return attach_report(effect.at(shift, level), effect.report + shifted)
 
@@ -125,6 +131,7 @@ def tipping_point(
     baseline: Sequence[str] | None = None,
     cluster: str | pd.Series | None = None,
     leavers: str = "like stayers",
+    by_arm: bool | None = None,
     level: float = 0.95,
 ) -> TippingPoint:
     """How differently must those who left have done, to overturn a finding?
@@ -135,7 +142,7 @@ def tipping_point(
 
     Parameters
     ----------
-    model, survey, arm, outcome, reference, baseline, cluster, leavers, level
+    model, survey, arm, outcome, reference, baseline, cluster, leavers, by_arm, level
         As for :func:`treatment_effect`.
     shifts
         The shifts to tabulate. By default 21 of them, from zero to beyond the tipping point.
@@ -154,10 +161,8 @@ def tipping_point(
     >>> bool(tipping.shift["plus"] < 0)
     True
     """
-    require_model(model)
-    roots = () if model.roots is None else model.roots
-    trial = prepare_trial(survey, model.tiers, roots, arm, [outcome], reference, baseline, cluster)
-    effect, spread = _Effect(trial, leavers), np.nanstd(trial.y[:, 0], ddof=1)
+    trial = Trial(model, survey, arm, [outcome], reference, baseline, cluster)
+    effect, spread = _Effect(trial, leavers, by_arm), np.nanstd(trial.y[:, 0], ddof=1)
     tips = pd.Series(effect.tipping_shifts(level), trial.arms, name="shift")
     if shifts is None:
         ends = np.where(np.isfinite(tips), 1.5 * tips, -np.sign(effect.estimate) * spread)
@@ -167,46 +172,73 @@ def tipping_point(
     if not len(grid):
         raise InputError("shifts is empty. List some, or leave it out.")
     effects = pd.concat({shift: effect.at(shift, level) for shift in grid}, names=["shift"])
-    verdicts = [f"{name}: {_verdict(tip, spread)}" for name, tip in tips.items()]
+    verdicts = [f"{name}: {_verdict(tip, trial.y[:, 0])}" for name, tip in tips.items()]
     return TippingPoint(effects.swaplevel().loc[trial.arms], tips, effect.report + verdicts)
 
 
-def _verdict(tip: float, spread: float) -> str:
+def _verdict(tip: float, outcome: np.ndarray) -> str:
     if np.isnan(tip):
         return "the interval holds zero without any shift, so there is no finding to overturn."
-    if np.isinf(tip):
-        return "too few outcomes are missing for any shift to overturn the finding."
+    if abs(tip) > np.nanmax(outcome) - np.nanmin(outcome):
+        return (
+            "the finding stands if its missing outcomes are shifted by the whole range of the "
+            "answers. To shift those of the reference arm, name another in reference=."
+        )
     return (
         f"the finding goes if its missing outcomes were {abs(tip):.3g} "
-        f"{'higher' if tip > 0 else 'lower'} than filled in ({abs(tip) / spread:.2f} standard "
-        "deviations)."
+        f"{'higher' if tip > 0 else 'lower'} than filled in "
+        f"({abs(tip) / np.nanstd(outcome, ddof=1):.2f} standard deviations)."
     )
+
+
+def _models(trial: Trial, by_arm: bool | None) -> list[tuple[np.ndarray, NormalModel]]:
+    """One model and its rows; or one for each arm, if a likelihood-ratio test asks for that.
+
+    A programme that helps some more than others changes the slopes or the spread in its arm. Common
+    ones would then fill its gaps wrongly, and could make an effect out of nothing.
+    """
+    common = [(np.arange(len(trial.y)), NormalModel(trial.x, trial.y))]
+    in_arm, x = np.hsplit(trial.x, [len(trial.arms)])
+    arms = [np.flatnonzero(member) for member in (1 - in_arm.sum(axis=1), *in_arm.T)]
+    enough = all(can_fit(x[rows], trial.y[rows], PEOPLE_PER_TERM) for rows in arms)
+    if by_arm is False or not (enough and np.isnan(trial.y[:, 0]).any()):
+        return common
+    apart = [(rows, NormalModel(x[rows], trial.y[rows])) for rows in arms]
+    gain = common[0][1].deviance() - sum(fit.deviance() for _, fit in apart)
+    n_later = trial.y.shape[1]
+    n_freed = len(trial.arms) * n_later * (x.shape[1] - 1 + (n_later + 1) / 2)
+    return apart if by_arm or special.chdtrc(n_freed, gain) < ARMS_DIFFER else common
 
 
 class _Effect:
     """Each arm's effect is a straight line in the shift: ``estimate + shift * per_shift``."""
 
-    def __init__(self, trial: Trial, leavers: str) -> None:
+    def __init__(self, trial: Trial, leavers: str, by_arm: bool | None) -> None:
         checks.require_choice("leavers", leavers, ASSUMPTIONS)
         self.trial, n_arms = trial, len(trial.arms)
-        fit, missing = NormalModel(trial.x, trial.y), np.isnan(trial.y[:, 0])
-        # EM's last M-step is the regression of the filled outcome on arm and baseline.
-        effect = fit.slopes[:n_arms, 0]
-        gradient = np.zeros((n_arms, trial.x.shape[1] + trial.y.shape[1], trial.y.shape[1]))
-        gradient[:, :n_arms, 0] = np.eye(n_arms)
-        moves = fit.influence(gradient, allow_for_leverage(trial.x, ~missing, trial.unit))
-
-        # A regression is linear, so a change to the filled outcomes can be regressed on its own.
-        in_arm = trial.x[:, :n_arms]
-        jumped = in_arm * (trial.left & (leavers == "like reference"))[:, None]
-        changes = np.column_stack([jumped @ effect, in_arm.sum(axis=1) * missing])
-        slopes = fit.least_squares @ changes
-        lost, self.per_shift = slopes[:n_arms].T
-        self.estimate = effect - lost
+        in_arm, missing = trial.x[:, :n_arms], np.isnan(trial.y[:, 0])
+        least_squares = np.linalg.pinv(trial.x)
+        weights = least_squares[:n_arms]  # each arm's effect is a weighted sum of the outcomes
         x_left_out = allow_for_leverage(trial.x, np.ones_like(missing), trial.unit)
-        weights = x_left_out @ (fit.least_squares @ fit.least_squares[:n_arms].T)
-        moves_lost, moves_per_shift = (weights * e[:, None] for e in (changes - trial.x @ slopes).T)
-        moves -= moves_lost + moves @ (fit.least_squares[:n_arms] @ jumped).T
+
+        def regress(outcome: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            """The arms' coefficients, and how far each person's own outcome moves them."""
+            residuals = outcome - trial.x @ (least_squares @ outcome)
+            return weights @ outcome, x_left_out @ (least_squares @ weights.T) * residuals[:, None]
+
+        # She moves the effect in a second way too: her answers help to fill the others' gaps.
+        filled, through_gaps = np.empty(len(missing)), np.empty(in_arm.shape)
+        for rows, fit in (models := _models(trial, by_arm)):
+            filled[rows] = fit.filled[:, 0]
+            gradient = fit.gradient_of_outcome(weights.T[rows])
+            through_gaps[rows] = fit.influence(gradient, trial.unit[rows])
+        at_random, moves = regress(filled)
+
+        # A jump takes that effect away from the leavers, and with it their share of its doubt.
+        jumped = in_arm * (trial.left & (leavers == "like reference"))[:, None]
+        self.estimate, own_moves = regress(filled - jumped @ at_random)
+        moves = own_moves + through_gaps - (moves + through_gaps) @ (weights @ jumped).T
+        self.per_shift, moves_per_shift = regress(in_arm.sum(axis=1) * missing)
 
         both = jackknife_covariance(np.hstack([moves, moves_per_shift]), trial.unit)
         # The variance is a parabola in the shift. Its coefficients by arm, the square's first:
@@ -214,8 +246,12 @@ class _Effect:
             [both.diagonal()[n_arms:], 2 * both.diagonal(n_arms), both.diagonal()[:n_arms]]
         )
         self.people, self.n_missing = (~missing @ in_arm).astype(int), missing @ in_arm
-        assumed = [ASSUMPTIONS[leavers].format(int(jumped.sum()))] if missing.any() else []
-        self.report = trial.report + assumed
+        self.report = [
+            *trial.report,
+            *[ASSUMPTIONS[leavers].format(int(jumped.sum()))] * bool(missing.any()),
+            *["Each arm fills its gaps with slopes and covariances of its own."]
+            * (len(models) > 1),
+        ]
 
     def at(self, shift: float, level: float) -> pd.DataFrame:
         estimate, variance = (

@@ -6,14 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from helpers.bayesnet.data.trial import prepare_trial
-from helpers.bayesnet.networks.model import NetworkModel, require_model
+from helpers.bayesnet.networks.model import NetworkModel
 from helpers.bayesnet.recommended.intervals import intervals
-from helpers.bayesnet.recommended.normal_model import (
-    NormalModel,
-    allow_for_leverage,
-    jackknife_covariance,
-)
+from helpers.bayesnet.recommended.normal_model import NormalModel, jackknife_covariance
+from helpers.bayesnet.recommended.trial import Trial
 from helpers.errors import InputError
 from helpers.reports import attach_report
 
@@ -39,8 +35,9 @@ def mediation(
     :func:`treatment_effect`, so everyone counts, and gaps are taken to be missing at random.
 
     The lottery vouches for a, but not for b. The split assumes that nothing outside the baseline
-    moves both mediator and outcome, and that b is the same in every arm. Where a or b is near
-    zero, the indirect effect's interval is wider than it need be.
+    moves both mediator and outcome, and that the slopes are the same in every arm. A mediator that
+    is measured with noise gets less than its due. Where a or b is near zero, the indirect effect's
+    interval is wider than it need be.
 
     Parameters
     ----------
@@ -65,12 +62,10 @@ def mediation(
     >>> list(paths.loc["plus"].index)
     ['total', 'direct', 'indirect']
     """
-    require_model(model)
     wanted = [outcome, *([through] if isinstance(through, str) else through)]
     if len(wanted) == 1:
         raise InputError("through is empty. List at least one mediator.")
-    roots = () if model.roots is None else model.roots
-    trial = prepare_trial(survey, model.tiers, roots, arm, wanted, reference, baseline, cluster)
+    trial = Trial(model, survey, arm, wanted, reference, baseline, cluster)
     fit = NormalModel(trial.x, trial.y)
 
     (n_terms, n_later), n_arms = fit.slopes.shape, len(trial.arms)
@@ -88,8 +83,7 @@ def mediation(
         through_b = np.outer(np.linalg.solve(among, a[at]), [1, *-b])
         of_indirect[n_terms:][mediators, : len(wanted)] = through_b
         of_direct += of_total - of_indirect
-    x_left_out = allow_for_leverage(trial.x, fit.seen[:, 0], trial.unit)
-    moves = fit.influence(gradient.reshape(-1, *gradient.shape[2:]), x_left_out)
+    moves = fit.influence(gradient.reshape(-1, *gradient.shape[2:]), trial.unit)
     error = np.sqrt(jackknife_covariance(moves, trial.unit).diagonal())
 
     index = pd.MultiIndex.from_product([trial.arms, PATHS], names=[arm, "path"])
