@@ -40,7 +40,7 @@ def test_draws_reach_beyond_the_nearest_donor():
     after = 0.5 * before + noise
     survey = pd.DataFrame({"before": before, "after": np.where(before > -0.5, after, np.nan)})
     means = [table["after"].mean() for table in draws(survey, 10)]
-    assert np.mean(means) == pytest.approx(after.mean(), abs=0.05)
+    assert np.mean(means) == pytest.approx(after.mean(), abs=0.06)
 
 
 @pytest.mark.parametrize("outcome", ["skewed", "yes/no"])

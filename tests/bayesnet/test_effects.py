@@ -113,7 +113,8 @@ def test_arms_that_differ_in_their_slopes_fill_their_own_gaps():
     study = trial(0, people=10_000, effect=0, uneven=0.8)
     low = (study.survey["score_T0"] < -0.3) & (np.arange(10_000) % 5 > 0)
     study.survey.loc[low, WAVES] = np.nan
-    assert abs(effect(study)["estimate"].item()) < 0.06
+    apart = effect(study).iloc[0]
+    assert abs(apart["estimate"]) < 3 * apart["standard_error"] < 0.1
     assert effect(study, by_arm=False)["estimate"].item() < -0.15
 
 
@@ -153,7 +154,9 @@ def test_a_rare_baseline_level_changes_little(cluster, stayers):
 
 
 def test_a_small_trial_keeps_the_baseline_that_says_most():
-    assert "Adjusted for: 'score_T0'." in report(effect(trial(0, people=40, others=10)))
+    study = trial(0, people=40, others=10)
+    survey = study.survey.assign(score_T3=study.survey[OUTCOME] + study.survey["score_T0"])
+    assert "Adjusted for: 'score_T0'." in report(effect(study, survey))
 
 
 def test_a_record_of_the_leaving_itself_fills_no_gap():

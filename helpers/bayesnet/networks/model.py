@@ -222,6 +222,7 @@ class NetworkModel(BaseEstimator, ABC):
         layout = self._network.layout
         if n_draws is not None:
             roots = [name for name, root in self.graph_.nodes(data="root") if root]
+            roots.sort(key=[*(self.roots or ()), *roots].index)  # the declared arm comes first
             return draw_tables(survey, layout, roots, n_draws, random_state)
         rows, restore = self._rows(survey)
         return layout.decode(rows.best_guess(self._network)[restore], survey)

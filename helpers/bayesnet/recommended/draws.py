@@ -16,8 +16,10 @@ from helpers.bayesnet.data.layout import Layout
 from helpers.errors import InputError
 from helpers.repeat import Seed, repeat
 
-# A pass to start from and three to settle; and the near answers to draw from, three on each side.
-N_PASSES, N_DONORS = 4, 6
+# A pass to start from, and three to settle.
+N_PASSES = 4
+# A gap draws from the nearest tenth of the answers. A mere handful would serve all who lie beyond.
+MIN_DONORS, DONOR_SHARE = 6, 0.1
 # The least answers in a column; and in each arm, for the arms to have regressions of their own.
 MIN_ANSWERS, MIN_ANSWERS_IN_ARM = 10, 50
 # A column with few answers, or with very many neighbours, is regressed on those closest to it.
@@ -116,13 +118,13 @@ def _predict(x: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 
 def _match(predicted: np.ndarray, given: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """For each gap, a donor. ``predicted`` has the donors, whose answers are ``given``, then gaps."""
+    """For each gap, a donor. The donors come first in ``predicted``, and answered ``given``."""
     # Jitter breaks ties, as between all the people of one arm, afresh for every gap.
     jittered = predicted + rng.normal(0, 1e-6, len(predicted))
     offered, wanted = jittered[: len(given)], jittered[len(given) :]
-    order = offered.argsort()
-    first = (offered[order].searchsorted(wanted) - N_DONORS // 2).clip(0, len(given) - N_DONORS)
-    near = order[first + rng.integers(N_DONORS, size=len(first))]
+    order, n_near = offered.argsort(), max(MIN_DONORS, int(DONOR_SHARE * len(given)))
+    first = (offered[order].searchsorted(wanted) - n_near // 2).clip(0, len(given) - n_near)
+    near = order[first + rng.integers(n_near, size=len(first))]
     # Where those who did worst left, even the nearest donor did better. So take her residual,
     # and then the answer that is closest to the gap's own prediction plus that residual.
     order = given.argsort(kind="stable")
