@@ -19,7 +19,7 @@ SPINE_LOG_LIKELIHOOD, SPINE_SECONDS = -23364.57432987, 11.0
 
 
 def compare() -> Iterator[Row]:
-    """The studies are simulated, but for MemeTracker. fixest, in R, fits the same three regressions
+    """The studies are simulated, but for MemeTracker. fixest, in R, fits the same regressions
     from the same two tables; its time is R's own, without starting R or reading the files. We found
     no other code for CPP or for the block model. Spine, a Java program, was not measured in this
     run: its time and log-likelihood come from an earlier one. Times are on one thread, with

@@ -213,6 +213,11 @@ _ON_STEPS = [
         "No count of steps shows this. Distrust a small harm, and randomise.",
     ),
     (
+        "Useless get-well messages: friends write to the ill",
+        _programme(0, "sympathy"),
+        "Leave out days of illness if you know them. Distrust comparisons that disagree.",
+    ),
+    (
         "Each message adds 300 steps on each of four days",
         _programme(dict.fromkeys([1, 2, 3, 4], 300)),
         "The past is no fair comparison here. Ask for more lags, and randomise.",
@@ -226,21 +231,21 @@ _ON_STEPS = [
 
 
 def breaks() -> Iterator[Break]:
-    """Each row is 20 simulated studies. Unless it says otherwise they have 200 people, 120 days
+    """A row is 50 simulated studies, most of them of 200 people, 120 days
     and about 7,000 messages. "As printed" is the paper's Figure 1: the share of messages after
     which steps rose, against that share on any day. "Recommended" is `effect_on_steps`, with its
     mean estimate and the number of studies whose interval excludes zero. The last two rows are
-    about `InfluenceBlocks`, beside CPP.
+    20 studies each, and about `InfluenceBlocks` beside CPP.
     """
     for trouble, make, advice in _ON_STEPS:
-        studies = [make(seed) for seed in _seeds(20)]
+        studies = [make(seed) for seed in _seeds(50)]
         yield Break(
             trouble=trouble,
             printed=_figure_one(studies),
             recommended=_summary(_effects(studies)),
             advice=advice,
         )
-    studies = [troubles.programme({0: 400}, seed=seed) for seed in _seeds(20)]
+    studies = [troubles.programme({0: 400}, seed=seed) for seed in _seeds(50)]
     yield Break(
         trouble="Randomised prompts add 400 steps on the same day",
         printed=_figure_one(studies),

@@ -33,23 +33,27 @@ analyse <- function() {
   }
   d$later2 <- count[at + 2 * n]
   d$later3 <- count[at + 3 * n]
+  d$earlier <- rowSums(sapply(5:11, function(k) count[at - n * k]))
   d$standing <- zero(standing[at - n] - 0.5)
   d$product <- d$steps1 * (rowSums(matrix(count, n)) / n_days)[person]
 
   # One call, so that fixest removes the fixed effects only once.
   fits <- feols(
-    steps ~ ago1 + ..controls + sw0(later2 + later3, ago2 + ago3 + ago4) | routine + day,
+    steps ~ ago1 + ago2 + ago3 + ago4 + ..controls + sw0(later2 + later3) | routine + day,
     d, cluster = ~person, ssc = ssc(K.adj = FALSE), fixef.rm = "none", notes = FALSE
   )
-  t(sapply(1:3, function(i) {
-    others <- grepl("later|ago[234]", names(coef(fits[[i]])))
+  errors <- lapply(1:2, function(i) {
+    list(vcov(fits[[i]]), vcov(fits[[i]], cluster = ~day, ssc = ssc(K.adj = FALSE)))
+  })
+  t(mapply(function(i, subtracted) {
+    others <- grepl(subtracted, names(coef(fits[[i]])))
     weight <- (names(coef(fits[[i]])) == "ago1") - others / max(sum(others), 1)
-    variance <- weight %*% vcov(fits[[i]]) %*% weight
+    variance <- max(sapply(errors[[i]], function(v) weight %*% v %*% weight))
     c(estimate = sum(weight * coef(fits[[i]])), standard_error = sqrt(variance))
-  }))
+  }, c(1, 2, 1), c("nothing", "later", "ago[234]")))
 }
 
-setFixest_fml(..controls = c(paste0("steps", 1:4), paste0("gap", 1:4), "standing", "product"))
+setFixest_fml(..controls = c(paste0("steps", 1:4), paste0("gap", 1:4), "standing", "product", "earlier"))
 seconds <- Inf
 for (run in 1:(if (nrow(steps) < 1e6) 3 else 1)) {
   seconds <- min(seconds, system.time(found <- analyse())[["user.self"]])

@@ -43,6 +43,8 @@ def programme(
 ) -> Tables:
     """The messages and steps of 120 days, with 35 messages a person."""
     rng = np.random.default_rng(seed)
+    if "sympathy" in troubles:
+        return _get_well(programme(effect, seed=seed, n_people=n_people), n_people, rng)
     own = [CIRCUMSTANCES[name](n_people, 120, rng) for name in troubles if name in CIRCUMSTANCES]
     return synthetic.make_programme(
         effect,
@@ -52,6 +54,16 @@ def programme(
         circumstances=sum(own),
         random_state=rng,
     )
+
+
+def _get_well(tables: Tables, n_people: int, rng: np.random.Generator) -> Tables:
+    """Halve the steps of the ill, and send them a further message on half of those days."""
+    messages, steps = tables
+    day = (steps["date"] - steps["date"].min()).dt.days
+    ill = _illness(n_people, 120, rng.spawn(1)[0])[steps["person"], day] < 0
+    wished = steps[ill & (rng.random(len(ill)) < 0.5)]
+    wishes = pd.DataFrame({"sender": -1, "receiver": wished["person"], "time": wished["date"]})
+    return pd.concat([messages, wishes]), steps.assign(steps=steps["steps"] / (1 + ill))
 
 
 def prompted(steps: pd.DataFrame, dose: float, seed: int) -> Tables:

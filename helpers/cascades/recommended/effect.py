@@ -18,7 +18,10 @@ from helpers.reports import attach_report, counted
 FUTURE = (2, 3)
 #: Messages sent this many days before the one in question should have worn off.
 PAST = (1, 2, 3)
-_RECENT_DAYS, _YEAR = 3, 365
+_RECENT_DAYS = 3
+# A person's own mean holds her later prompts. With fewer days than this, adjusting for it and for
+# her recent steps would bias a randomised trial (Nickell's bias), which can do without.
+_SHORT_TRIAL = 21
 # Each kind adds six columns to the regression. More than this is a column of texts or ids.
 _MOST_KINDS = 20
 _WHY_UNKNOWN = (
@@ -39,8 +42,9 @@ def effect_on_steps(
     """Estimate the steps that one more message adds to a day, or takes from it.
 
     A day's steps are regressed on the number of messages `lag` days earlier, with an effect for
-    each date and for each person's weekday, the steps of the three days up to the message, and the
-    mean of the week before those. Errors are clustered by person, or by date if that makes
+    each date and for each person's weekday, the steps of the three days up to the message, the
+    mean of the week before those, and the messages of the ten days before it.
+    Errors are clustered by person, or by date if that makes
     them larger. There are three comparisons:
 
     - *plain*: that coefficient. It sees through a coach who writes after a low day.
@@ -63,8 +67,9 @@ def effect_on_steps(
         Days from the message to the steps: 1 by default, and 0 and 1 if `randomised`.
     randomised : bool
         Whether chance decided, day by day, who got a message. Then there is only the plain
-        comparison, adjusted for the date and for steps taken before the day of the message. It is
-        right if the chance was the same for everyone on a date, or is given as ``probability``.
+        comparison, adjusted only for steps taken before the day of the message, for the date and,
+        given three weeks of steps, for the person. If the chance of a message depended on
+        anything else, such as being available, give it as ``probability``.
     by : str, optional
         A column of `messages`, such as the kind of message. Each value gets its own effect.
     level : float, optional
@@ -166,17 +171,15 @@ def compare(
     # A comparison is the days ago whose messages it adjusts for, and those that it subtracts.
     subtracted: dict[str, list[int]] = {"plain": []}
     # A schedule such as "three days a week" ties each day's draw to its neighbours'.
-    adjusted = [*range(lag + 2)] if randomised else [*range(min(lag, 1), lag + 1)]
+    adjusted = [*range(lag + 2)] if randomised else [*range(min(lag, 1), lag + PAST[-1] + 1)]
     if not randomised:
         subtracted["against the future"] = [-later for later in FUTURE]
         subtracted["against the past"] = [lag + earlier for earlier in PAST]
-    days_ago = sum(subtracted.values(), adjusted)
+    days_ago = sorted(set(adjusted).union(*subtracted.values()))
     received = [inbox.received(diary, ago) for ago in days_ago]
-    controls = _before_the_draw(diary, lag) if randomised else _up_to_the_message(diary, inbox, lag)
+    group, controls = _adjustment(diary, inbox, lag, randomised)
     columns = np.vstack([*received, *controls, outcome])
     days = ~np.isnan(columns.sum(axis=0))
-    # A person's own mean holds her later prompts, which would bias a short randomised trial.
-    group = 0 * diary.person if randomised else diary.person * WEEK + diary.day % WEEK
     regression = Regression(
         columns if days.all() else columns[:, days],
         diary.person[days],
@@ -201,28 +204,34 @@ def compare(
     return table.rename_axis(["kind", "lag", "comparison"])
 
 
-def _up_to_the_message(diary: Diary, inbox: Inbox, lag: int) -> list[Floats]:
-    """Return what to adjust for when people chose to write, as they do after that day's steps."""
-    n_days, latest = np.bincount(diary.person, minlength=len(diary.people)).clip(1), max(lag, 1)
+def _adjustment(
+    diary: Diary, inbox: Inbox, lag: int, randomised: bool
+) -> tuple[Ints, list[Floats]]:
+    """Return each day's group, which gets an effect of its own, and what else to adjust for."""
+    # People write in answer to the same day's steps; a random message can only have changed them.
+    latest = lag + 1 if randomised else max(lag, 1)
+    n_days = np.bincount(diary.person, minlength=len(diary.people)).clip(1)
+    is_short = np.median(n_days[diary.person]) < _SHORT_TRIAL
+    if randomised and (is_short or diary.probability is not None):
+        controls = _recent(diary, diary.steps - diary.steps.mean(), latest)
+        if diary.probability is not None:
+            # A day on which chance had no say becomes NaN, and so is left out.
+            chance = diary.earlier(diary.probability, lag)
+            controls.append(np.where((chance > 0) & (chance < 1), chance, np.nan))
+        return 0 * diary.person, controls
     usual = np.bincount(diary.person, diary.steps, len(n_days)) / n_days
     popular = np.bincount(inbox.receiver[inbox.receiver >= 0], minlength=len(n_days)) / n_days
     recent = _recent(diary, diary.steps - usual[diary.person], latest)
     # The latest day matters most. Its rank lets its effect bend, and the product lets it differ
     # for people who get many messages.
     rank = _or_zero(diary.earlier(diary.rank - 0.5, latest))
-    return [*recent, rank, recent[0] * popular[diary.person]]
-
-
-def _before_the_draw(diary: Diary, lag: int) -> list[Floats]:
-    """Return what to adjust for when chance chose: only what the message cannot have changed."""
-    excess = diary.steps - diary.steps.mean()
-    so_far = diary.mean(excess, diary.person, diary.day - lag - _YEAR, _YEAR, least=1)
-    controls = [*_recent(diary, excess, lag + 1), _or_zero(so_far)]
-    if diary.probability is not None:
-        # A day on which chance had no say becomes NaN, and so is left out.
-        chance = diary.earlier(diary.probability, lag)
-        controls.append(np.where((chance > 0) & (chance < 1), chance, np.nan))
-    return controls
+    controls = [*recent, rank, recent[0] * popular[diary.person]]
+    if randomised:
+        return diary.person, controls
+    # Earlier messages, like earlier steps, show how keen someone has been of late.
+    week = range(lag + PAST[-1] + 1, lag + PAST[-1] + 1 + WEEK)
+    earlier = sum(inbox.received(diary, ago).sum(axis=0, dtype=float) for ago in week)
+    return diary.person * WEEK + diary.day % WEEK, [*controls, np.asarray(earlier)]
 
 
 def _recent(diary: Diary, excess: Floats, latest: int) -> list[Floats]:
