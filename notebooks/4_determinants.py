@@ -16,7 +16,8 @@
 # - work EM by hand on five people;
 # - compare three treatments of gaps and find the stable routes, as the paper does;
 # - see how a guess that is treated as data invents findings, and how to prevent it;
-# - say how large the programme's effect is, and how many participants all this needs.
+# - estimate the programme's effect from everyone who was seen, leavers included;
+# - say how many participants all this needs.
 #
 # > **The data in this chapter are simulated.** The paper's data are private, so we built a trial with
 # > its variables, size and drop-out, in which we know the truth. Nothing here is a finding about
@@ -37,6 +38,11 @@ from helpers.bayesnet.synthetic import HABIT_ITEMS, REVERSED_ITEMS, make_study
 from helpers.exercises import check
 
 figures.use_theme()
+# How a learnt network is marked against the true one.
+marks = {
+    "labels": ["True", "False", "Missed"],
+    "colours": [figures.BASELINE, figures.WARNING, figures.RECOMMENDED],
+}
 
 # %% [markdown]
 # ## The data
@@ -53,10 +59,12 @@ helpers.report(trial)
 
 # %% [markdown]
 # `read_survey` has made it *wide*: one row for each person, and one column for each concept at each
-# wave. It also knows which columns belong to which wave. We call these groups
-# [tiers](../book/glossary.md#tier).
+# wave. The ending of a name says which wave a column belongs to. We call these groups
+# [tiers](../book/glossary.md#tier). The outcome is weekly minutes of activity.
 
 # %%
+waves = bayesnet.tiers_from_waves(trial)
+outcomes = ["minutes_T1", "minutes_T2", "minutes_T3"]
 trial.filter(regex="arm|minutes").head()
 
 # %% [markdown]
@@ -104,8 +112,9 @@ plt.show()
 #
 # Each concept is the mean or the sum of several questions, called *items*. An item that is worded
 # the other way round ("I have to force myself") is flipped first. If more than 25% of a person's
-# items are blank, the concept is missing. Our file holds finished scores, but here is the step for
-# eight items on habit.
+# items are blank, the concept is missing. (Minutes are the exception: the paper scores them from the
+# SQUASH questionnaire by its own formula, which `helpers` does not have. Ours are simulated as totals.)
+# Our file holds finished scores, but here is the step for eight items on habit.
 
 # %%
 items = bayesnet.read_survey(folder / "habit_items.csv")
@@ -122,6 +131,7 @@ helpers.report(habit)
 # %%
 study = make_study(random_state=0)
 survey, tiers = study.survey, study.tiers
+truth = make_study(text_arm=True, random_state=0)  # the same, with the arm as one column
 bayesnet.missing_table(survey, tiers).astype("string").fillna("–")
 
 # %% mystnb={"image": {"alt": "A grid of people by variables. Scattered thin marks are skipped questions, and a dark staircase over the later waves is drop-out."}}
@@ -146,6 +156,13 @@ intention of {intention[True]:.1f}, and those who stayed with {intention[False]:
 # so long as it does not also depend on the answers we never saw. That is true of our simulation. In
 # a real trial no test can confirm it.
 #
+# For one comparison the paper cuts each score into three or four *levels*, so we keep such a copy.
+
+# %%
+levels = bayesnet.discretise(survey, cuts="paper")
+levels["minutes_T1"].value_counts(sort=False, dropna=False).to_frame("people")
+
+# %% [markdown]
 # ## The idea, by hand
 #
 # A Bayesian network draws an *arc* into each variable from its *parents*, the few variables that
@@ -235,11 +252,17 @@ n = len(x)
 # 1. Start from the graph with no arcs.
 # 2. *E-step:* fill the gaps from the current network.
 # 3. *M-step:* search for the graph with the best BIC on the filled table, and fit its regressions.
-# 4. Go back to 2, five times in all.
+# 4. Go back to 2, until nothing changes or the rounds run out. The paper gives no number of rounds.
+#    We take five, the default of bnlearn, the R package that it used.
 #
 # The search is [tabu search](../book/glossary.md#tabu-search). It adds, removes or reverses
 # whichever single arc gains most. When nothing gains, it takes the least bad step, and avoids its
 # last ten graphs so as not to walk straight back. No arc may point to an earlier tier.
+#
+# You can read this loop in `StructuralEM._learn_graph`, in
+# `helpers/bayesnet/recommended/structural_em.py`. Beside it, in the folder `networks`, are the E-step
+# with its `doubt` (`GaussianRows.expect` in `gaussian.py`), the BIC (`regression_bics` in
+# `regressions.py`) and the search (`Search.tabu` in `search.py`).
 #
 # `helpers` does the same sums as we did. It refuses a study of five, so we give it each person
 # twenty times, which changes no mean and no variance.
@@ -260,14 +283,7 @@ for e_step in ["hard", "soft"]:
 # ### Three treatments of gaps
 #
 # The paper first asks how best to treat the gaps. For this it uses *discrete* networks: each score
-# is cut into three or four levels, and each regression becomes a table of probabilities.
-
-# %%
-levels = bayesnet.discretise(survey, cuts="paper")
-levels["minutes_T1"].value_counts(sort=False, dropna=False).to_frame("people")
-
-# %% [markdown]
-# The three candidates are
+# is cut into levels, and each regression becomes a table of probabilities. The three candidates are
 #
 # - **mean imputation**, which gives every gap its column's mean;
 # - [**multiple imputation**](../book/glossary.md#multiple-imputation), which fills the table $m$
@@ -293,11 +309,11 @@ folds = evaluate.cross_validate(candidates, levels, n_folds=10, random_state=0)
 table3 = evaluate.compare_folds(folds, against="Hard EM")
 table3.assign(significant=table3["p_value"] < 0.05).drop(columns="p_value").round(2)
 
+# %% tags=["remove-cell", "guard"]
+assert table3.loc["Mean imputation", "ahead"] <= 1
+assert (table3.filter(like="Trees", axis=0)["ahead"] == 10).all()
+
 # %% tags=["remove-input"]
-assert (
-    table3.loc["Mean imputation", "ahead"] <= 1
-    and (table3.filter(like="Trees", axis=0)["ahead"] == 10).all()
-)
 Markdown(f"""
 `ahead` counts the folds in which a method beat hard EM, and `significant` is a paired test over the
 folds at 5%. As in the paper, hard EM beats mean imputation. But in the paper it beats the trees
@@ -355,16 +371,18 @@ tidier than life: it has no very faint arcs to waver over.
 # intervention to activity. We keep routes of at most three arcs.
 
 # %% mystnb={"image": {"alt": "Routes from the intervention to intention at T1 and habit at T2, and from those to minutes of activity at each later wave, with a coefficient on each arc."}}
-outcomes = ["minutes_T1", "minutes_T2", "minutes_T3"]
 stable = bayesnet.stable_network(hard, hard_strengths)
 ax = plots.network(bayesnet.routes(stable, "intervention", outcomes, 3), tiers, coefficients=True)
 ax.set_title("The intervention reaches activity through intention and habit")
 plt.show()
 
+# %% tags=["remove-cell", "guard"]
+assert stable.out_degree["environment"] == 0
+assert set(stable["intervention"]) - {"environment"} == {"intention_T1", "habit_T2"}
+
 # %% tags=["remove-input"]
 slope = hard.arcs_.set_index(["source", "target"])["coefficient"]
 first, second = slope["intervention", "intention_T1"], slope["intention_T1", "minutes_T1"]
-assert stable.out_degree["environment"] == 0
 Markdown(f"""
 Each number is a regression coefficient. The programme raises intention at T1 by {first:.2f} points,
 and a point of intention goes with {second:.0f} more minutes a week, so this route is worth about
@@ -375,18 +393,22 @@ This is the story that we planted, modelled on the paper's conclusion, and the m
 # %% [markdown]
 # ## Does it hold up?
 #
-# The main routes are right. But a reader of Figure 2 will take every grey arc for a finding, and
-# with simulated data we can mark them.
+# The paper's method finds the main routes. But a reader will take every arc of its network for a
+# finding, and with simulated data we can mark them.
 #
 # ### Hard EM invents arcs
+#
+# We learn a network by hard EM from each of 40 [bootstrap](../book/glossary.md#bootstrap) samples of
+# the people, and keep the arcs that most of them have.
+
+# %%
+paper = StructuralEM.as_published(tiers).fit(survey)
+survivors = bayesnet.averaged_network(bayesnet.bootstrap_arcs(paper, survey, 40), paper.graph_)
+wrong = evaluate.compare_graphs(survivors, study.graph)
+wrong[["found", "missed", "false"]].to_dict()
 
 # %% tags=["hide-input"] mystnb={"image": {"alt": "The averaged network of hard EM laid over the true one. About twenty arcs are orange, meaning false, and a few true arcs are missed."}}
-marks = {
-    "labels": ["True", "False", "Missed"],
-    "colours": [figures.BASELINE, figures.WARNING, figures.RECOMMENDED],
-}
-wrong = evaluate.compare_graphs(averaged, study.graph)
-ax = plots.network_comparison(averaged, study.graph, tiers, **marks)
+ax = plots.network_comparison(survivors, study.graph, tiers, **marks)
 ax.set_title(f"{wrong['false']} arcs that survived the bootstrap are false")
 plt.show()
 
@@ -395,7 +417,8 @@ plt.show()
 # in every sample. Where does this one come from? Let us simulate eight new trials, each with its own
 # network, and change one thing at a time. The last column, the
 # [structural Hamming distance](../book/glossary.md#structural-hamming-distance), adds up the arcs that
-# are missed, false or pointing the wrong way.
+# are missed, false or *misdirected*: pointing the wrong way, or claiming a direction that the data
+# cannot tell, or missing one that they can.
 
 
 # %%
@@ -405,7 +428,10 @@ def errors(study):
         "Mean imputation": (MeanImputation(study.tiers), study.survey),
         "Hard EM (the paper)": (paper, study.survey),
         "The paper's search, with no gaps": (paper, study.complete),
-        "Soft EM": (StructuralEM.as_published(study.tiers, e_step="soft"), study.survey),
+        "Soft EM, the paper's search": (
+            StructuralEM.as_published(study.tiers, e_step="soft"),
+            study.survey,
+        ),
         "Recommended": (StructuralEM(study.tiers, random_state=0), study.survey),
     }
     return pd.DataFrame(
@@ -419,9 +445,11 @@ def errors(study):
 against_truth = sum(errors(make_study(random_state=seed)) for seed in range(1, 9)) / 8
 against_truth.round(1)
 
+# %% tags=["remove-cell", "guard"]
+assert against_truth["false"].drop("The paper's search, with no gaps").is_monotonic_decreasing
+
 # %% tags=["remove-input"]
-mean_false, hard_false, full_false, soft_false, best_false = against_truth["false"]
-assert best_false < soft_false < hard_false < mean_false
+_, hard_false, full_false, soft_false, _ = against_truth["false"]
 Markdown(f"""
 Hard EM draws {hard_false:.0f} false arcs a trial. The same search on the same people without gaps
 draws {full_false:.0f}, so the difference is the work of the guesses. Someone who left has all her later
@@ -451,20 +479,27 @@ current network expects none.
 # %% [markdown]
 # ### Marking your own guesses
 #
-# Now back to Table 3. The held-out people have gaps too, and there are two ways to score them. We
-# scored only the answers that they gave. The tempting alternative is to let each method fill their
-# gaps, and score the full rows. Here are both, with soft EM added.
+# The paper ranks its methods by [cross-validation](../book/glossary.md#cross-validation): how probable
+# does a network find the answers of people whom it has not seen? Those people have gaps too, and there
+# are two ways to score them. One is to score only the answers that they gave. The tempting alternative
+# is to let each method fill their gaps, and score the full rows. Here are both, over five folds, with
+# the recommended method of the next section added.
 
-# %% mystnb={"image": {"alt": "Two panels of cross-validation scores. Scored on real answers, soft EM and the trees lead and hard EM trails them. Scored on each method's own guesses, hard EM comes first and the trees last."}}
-rivals = {name: candidates[name] for name in ["Mean imputation", "Trees, m = 3", "Hard EM"]}
-rivals["Soft EM"] = StructuralEM(tiers)
-palette = dict(zip(rivals, [figures.BASELINE, figures.ACCENT, *colours], strict=True))
+# %% mystnb={"image": {"alt": "Two panels of cross-validation scores. Scored on real answers, the recommended method and the trees lead and hard EM trails them. Scored on each method's own guesses, hard EM comes first and the trees last."}}
+rivals = {
+    "Mean imputation": MeanImputation(tiers),
+    "Trees, m = 3": MultipleImputation(tiers, n_imputations=3, n_sweeps=2),
+    "Hard EM": StructuralEM.as_published(tiers),
+    "Recommended": StructuralEM(tiers),
+}
+shades = [figures.BASELINE, figures.ACCENT, figures.PUBLISHED, figures.RECOMMENDED]
+palette = dict(zip(rivals, shades, strict=True))
 titles = {"observed": "Scored on real answers", "imputed": "Scored on its own guesses too"}
 
 figure, panels = plt.subplots(1, 2, figsize=(7.5, 3), sharey=True)
 scores = {}
 for ax, (cells, title) in zip(panels, titles.items(), strict=True):
-    scores[title] = evaluate.cross_validate(rivals, levels, cells=cells, random_state=0)
+    scores[title] = evaluate.cross_validate(rivals, levels, n_folds=5, cells=cells)
     plots.fold_scores(scores[title], colours=palette, ax=ax).set(title=title, xlabel="")
 figure.supxlabel(
     "Log-likelihood per person, less that of mean imputation (a dot for each fold)", size=10
@@ -474,16 +509,18 @@ plt.show()
 
 # %%
 ranking = pd.DataFrame({title: table.mean() for title, table in scores.items()})
-assert ranking.rank(ascending=False).loc["Hard EM"].tolist() == [3, 1]
 ranking.round(2)
+
+# %% tags=["remove-cell", "guard"]
+assert ranking.rank(ascending=False).loc["Hard EM"].tolist() == [3, 1]
 
 # %% [markdown]
 # A network finds its own guesses very probable, and the more overconfident it is, the better it
 # marks itself. The paper does not say which cells it scored, so we cannot tell whether this is why
 # its ranking differs from ours. For your own work, score only what people really said.
 #
-# On real answers, soft EM and the trees are close, and both are well ahead. Both keep the doubt, the
-# trees by drawing it at random, and that is what counts.
+# On real answers, the recommended method and the trees are close, and both are well ahead. Both keep
+# the doubt, the trees by drawing it at random, and that is what counts.
 #
 # ## The recommended method
 #
@@ -497,15 +534,23 @@ ranking.round(2)
 # in a queue, lets each choose its parents from those ahead of it, and moves each in turn to its best
 # place in the queue. One move can turn many arcs.
 #
-# **Safeguards for real surveys.** A text column such as the arm is one node, never a dose. Skewed
-# columns such as minutes are searched as [normal scores](../book/glossary.md#normal-scores), so that a few
-# athletes do not choose the arcs. Two variables with under 20 people in common get no arc.
+# **Safeguards for real surveys.** There are four, and `safeguards=False` turns them off.
+#
+# - Skewed columns such as minutes are searched as [normal scores](../book/glossary.md#normal-scores),
+#   so that a few athletes do not choose the arcs.
+# - Two variables with under 20 people in common get no arc.
+# - An arc between variables that are often missing pays less of BIC's penalty. Their gaps are filled
+#   by a network that lacks the arc, so they argue against it.
+# - Ten imaginary people, in whom nothing is related, join the real ones. This
+#   [shrinkage](../book/glossary.md#shrinkage) steadies a small study, and a large one does not feel it.
+#
+# With every method, a text column such as the arm is one node and never a dose, and a copy or a total
+# of other columns is refused.
 #
 # We also say what we know: the arm was drawn by lot, so it is a [root](../book/glossary.md#root), and
 # nothing may point to it. Here is the table that we read from the file.
 
 # %%
-waves = bayesnet.tiers_from_waves(trial)
 model = StructuralEM(waves, roots=["arm"], random_state=0).fit(trial)
 helpers.report(model)
 
@@ -514,7 +559,6 @@ helpers.report(model)
 # later round fills them better and lets some false arcs go, until the wider search undoes the knots.
 
 # %% tags=["hide-input"]
-truth = make_study(text_arm=True, random_state=0)
 graphs = model.history_["graph"]
 changed = [at for at in graphs.index[1:] if graphs[at].edges != graphs[at - 1].edges]
 
@@ -547,12 +591,12 @@ plt.show()
 # %% tags=["remove-input"]
 marked = evaluate.compare_graphs(findings, truth.graph)
 unsure = sum(direction < 0.8 for *_, direction in findings.edges(data="direction"))
+backwards = sum(truth.graph.has_edge(target, source) for source, target in findings.edges)
 Markdown(f"""
-The stable network has {marked["found"]} of the {truth.graph.number_of_edges()} true arcs, and its
-false arcs are down from hard EM's {wrong["false"]} to {marked["false"]}. Be more careful with
-directions, of which {marked["misdirected"]} are wrong. Without knowing the truth, you can see that
-doubt in the `direction` column of `strengths`: for {unsure} stable arcs, fewer than 80% of the
-bootstrap networks agree with the arrow drawn.
+The stable network has {marked["found"]} of the {truth.graph.number_of_edges()} true arcs, and
+{marked["false"]} false. Be more careful with directions: {backwards} arrows point the wrong way.
+Without knowing the truth, you can see that doubt in the `direction` column of `strengths`: for
+{unsure} stable arcs, fewer than 80% of the bootstrap networks agree with the arrow drawn.
 """)
 
 # %% [markdown]
@@ -561,15 +605,66 @@ bootstrap networks agree with the arrow drawn.
 # > measure, such as a bad knee, can join two variables that do nothing to each other: it is a
 # > [confounder](../book/glossary.md#confounder). Read a route as a hypothesis for the next trial.
 #
-# ### How large is the effect?
+# ## How large is the effect?
 #
 # It is tempting to multiply along the routes and add up. But the graph has dropped every arc that
 # BIC found too weak, and a dropped arc counts as exactly zero. For the size of the effect, use the
-# lottery instead. `treatment_effect` regresses the outcome on the arm and on all baseline variables,
-# with no selection.
+# lottery instead: compare the arms. The question is *whom* to compare.
+#
+# ### Everyone who was seen
+#
+# Here is a trial of twelve. The programme adds 50 minutes for everyone, at the interim visit and at
+# the final one. Whoever is under 200 at the interim visit loses heart and leaves.
+
+# %%
+twelve = pd.DataFrame(
+    {
+        "arm": [0] * 6 + [1] * 6,
+        "interim": [100, 150, 200, 250, 300, 350, 150, 200, 250, 300, 350, 400],
+        "final": [np.nan, np.nan, 220, 230, 280, 370, np.nan, 220, 240, 280, 340, 420],
+    }
+)
+twelve.groupby("arm")["final"].agg(["count", "mean"])
+
+# %% [markdown]
+# Among the *completers* the effect is 25, half of the truth. The control arm has lost more of its
+# least active people, so those who remain are no longer the groups that the lottery made.
+#
+# But we did see the leavers, at the interim visit. So do what EM does. Learn from the stayers how the
+# final result follows the interim one, give each leaver the result that this predicts for her, and
+# compare the whole arms.
+
+# %%
+terms = twelve[["arm", "interim"]].assign(constant=1)
+stayed = twelve["final"].notna()
+slopes = np.linalg.lstsq(terms[stayed], twelve["final"][stayed])[0]
+everyone = twelve["final"].fillna(terms @ slopes)
+means = everyone.groupby(twelve["arm"]).mean()
+means.round().to_dict()
+
+# %% [markdown]
+# The difference is 50 again. Notice that the interim result only *fills the gaps*. We do not adjust
+# for it, because the programme changed it: among people with the same interim result, the arms do not
+# differ at all.
+#
+# `treatment_effect` does this with all the waves at once, by soft EM with no arc dropped (`NormalModel`,
+# in `helpers/bayesnet/recommended/normal_model.py`). It also adjusts for the baseline. Its interval
+# comes from a [jackknife](../book/glossary.md#jackknife), which asks how much each person moves the
+# whole calculation, guesses included, so the guesses never pass for data. Again we repeat the people.
+
+# %%
+design = StructuralEM([["arm"], ["interim"], ["final"]], roots=["arm"])
+repeated = pd.concat([twelve] * 10, ignore_index=True)
+estimate = bayesnet.treatment_effect(design, repeated, "arm", "final")["estimate"].item()
+assert np.isclose(estimate, means[1] - means[0], atol=0.1)
+round(estimate)
+
+# %% [markdown]
+# Now the whole trial. The call needs only the tiers, not the learnt graph.
 
 # %% mystnb={"image": {"alt": "Estimated extra minutes a week for both programmes at three waves, with 95% intervals. Every interval covers the true effect, which is marked."}}
-effects = {name: bayesnet.treatment_effect(model, trial, "arm", name) for name in outcomes}
+design = StructuralEM(waves, roots=["arm"])
+effects = {name: bayesnet.treatment_effect(design, trial, "arm", name) for name in outcomes}
 ax = plots.effect_intervals(effects)
 for row, value in enumerate(truth.effects[outcomes]):
     ax.vlines(value, row - 0.3, row + 0.3, color=figures.TRUTH)
@@ -579,13 +674,63 @@ plt.show()
 
 # %%
 sizes_of_effect = pd.concat(effects, names=["outcome"])[["estimate", "lower", "upper"]]
-sizes_of_effect.join(truth.effects.rename("truth"), on="outcome").round().astype(int)
+sizes_of_effect = sizes_of_effect.join(truth.effects.rename("truth"), on="outcome")
+sizes_of_effect.round().astype(int)
+
+# %% tags=["remove-cell", "guard"]
+assert sizes_of_effect.eval("lower < truth < upper").all()
+assert 20 < sizes_of_effect["estimate"].mean() < 40
+
+# %% tags=["remove-input"]
+Markdown(f"""
+Every interval covers the truth, and {(sizes_of_effect["lower"] < 0).sum()} of the six also cover zero.
+Weekly minutes vary so much between people that even this large trial can barely show the effect,
+although the graph is sure of each step on the way to it. That is no contradiction: the graph's answer
+leans on its arcs being right, and this one leans on the lottery and on the drop-out being at random.
+""")
 
 # %% [markdown]
-# Every interval covers the truth, and most also touch zero. Weekly minutes vary so much between people
-# that even this large trial can barely show the effect, although the graph is sure of each step on the
-# way to it. That is no contradiction: the graph's answer leans on its arcs being right, and this one
-# leans on the lottery and on the drop-out being at random.
+# ### Through what?
+#
+# A route in a graph has no size and no interval. [Mediation](../book/glossary.md#mediation) gives it
+# both. The *indirect* effect is what the programme does to the mediators, times what they do to
+# minutes. The *direct* effect is the rest. We take the two variables that the arm points to.
+
+# %%
+paths = bayesnet.mediation(design, trial, "arm", "minutes_T2", through=["intention_T1", "habit_T2"])
+paths[["estimate", "lower", "upper"]].round().astype(int)
+
+# %% tags=["remove-cell", "guard"]
+assert (paths.xs("indirect", level="path")["lower"] > 0).all()
+assert paths.xs("direct", level="path").eval("lower < 0 < upper").all()
+
+# %% [markdown]
+# The indirect effect is clear in both arms, and the direct one may well be zero, as it is in our
+# simulation. But the lottery vouches only for the first step. Nobody was assigned a habit, so the split
+# assumes that nothing after baseline moves both the mediators and the minutes.
+#
+# ### What if the leavers did worse?
+#
+# Missing at random cannot be tested, but you can ask how wrong it would have to be. The
+# [tipping point](../book/glossary.md#tipping-point) lowers the guesses for the leavers of the programme
+# arms until the finding goes. Here is the effect on habit.
+
+# %% mystnb={"image": {"alt": "The effect of each programme on habit, with its interval, as the guesses for its leavers are lowered. Both fall in a straight line, and a dot marks where each interval reaches zero."}}
+tipping = bayesnet.tipping_point(design, trial, "arm", "habit_T2")
+plots.tipping_curve(tipping).set_title(
+    "The effect on habit goes only if the leavers did much worse"
+)
+plt.show()
+
+# %% tags=["remove-input"]
+tips = -tipping.shift
+Markdown(f"""
+On a scale of 1 to 5 whose standard deviation is {trial["habit_T2"].std():.2f}, the leavers would have to
+lie {tips["basic"]:.2f} points (basic) or {tips["plus"]:.2f} points (plus) below stayers who had given the
+same answers, while the control arm's leavers did not. Whether that could be is a question for those who
+know the participants. The [companion](real_data/4_determinants.ipynb) does all this on real trials,
+one of which randomised whole schools.
+""")
 
 # %% [markdown]
 # ## How many participants does it need?
@@ -660,7 +805,11 @@ no evidence of no effect. And even 2,000 people pin an arm's effect down only to
 # - A guess is not data. Hard EM forgets that and invents arcs, which the bootstrap then confirms.
 #   Soft EM keeps the doubt.
 # - Score a model only on answers that people gave.
-# - The graph suggests routes. The size of an effect comes from the randomised comparison.
+# - The graph suggests routes. The size of an effect comes from the randomised comparison, of everyone
+#   who was seen and not of the completers alone.
+#
+# [Where each method breaks](../book/breaks.ipynb#chapter-4-a-trial-with-drop-out) lists the troubles
+# that even the recommended method does not survive.
 #
 # ## Exercises
 #
@@ -795,5 +944,87 @@ check("4.5", answer)
 # Variables that are tied to habit step into its place, although none of them acts on minutes
 # directly. They do predict minutes, so no bootstrap would object. "Direct" always means: not by way
 # of anything else that was measured.
+#
+# </details>
+
+# %% [markdown]
+# ## Quiz
+
+# %% [markdown] tags=["quiz"]
+# **1. People who reported little intention at baseline leave far more often. Can their later answers still be missing at random?**
+#
+# - A. No: everyone must be equally likely to leave
+# - B. Yes, if leaving does not also depend on the answers that were never given
+# - C. Only if a test finds no difference between leavers and stayers
+#
+# <details><summary>Answers</summary>
+#
+# - A. No. That is the stronger assumption called missing *completely* at random.
+# - B. Right. Leaving may depend on anything that was recorded, and EM allows for it.
+# - C. No. They may differ on what was recorded, and no test can see what was not.
+#
+# </details>
+
+# %% [markdown] tags=["quiz"]
+# **2. A colleague fills each gap with its best guess, saves the table and analyses it. What goes wrong?**
+#
+# - A. Her means are biased towards the stayers
+# - B. Nothing, if the model that guessed is right
+# - C. Her intervals are too narrow, and her relations too strong
+#
+# <details><summary>Answers</summary>
+#
+# - A. No. Best guesses do correct a mean, as in exercise 4.2.
+# - B. No. Even the true model guesses without the noise that real answers have.
+# - C. Right. Guesses lie exactly on the line and are counted as answers. That is hard EM.
+#
+# </details>
+
+# %% [markdown] tags=["quiz"]
+# **3. An arc within one wave has a strength of 100%. What does that tell you?**
+#
+# - A. Other samples of such people would very likely join the two variables as well
+# - B. The effect is large
+# - C. The one variable causes the other
+# - D. The arrow points the right way
+#
+# <details><summary>Answers</summary>
+#
+# - A. Right. Strength is about stability, and no more. A mistake that is made in every sample is stable too.
+# - B. No. With many people a tiny slope is stable. Look at the coefficient.
+# - C. No. Something unmeasured can join them in every sample.
+# - D. No. Strength counts both directions. Look at `direction`.
+#
+# </details>
+
+# %% [markdown] tags=["quiz"]
+# **4. The graph has no route from the arm to minutes. What do you report?**
+#
+# - A. That the programme has no effect
+# - B. The effect and its interval, from `treatment_effect`
+# - C. The effect from a graph in which every arc you expected is required
+#
+# <details><summary>Answers</summary>
+#
+# - A. No. BIC drops weak arcs, and a dropped arc reads as exactly zero.
+# - B. Right. The randomised comparison drops nothing, and its interval shows what the trial cannot rule out.
+# - C. No. That rests on your choice of arcs, and still has no interval.
+#
+# </details>
+
+# %% [markdown] tags=["quiz"]
+# **5. People leave after a bad interim result, which you recorded. How should the effect on the final result use it?**
+#
+# - A. Not at all: compare the completers
+# - B. Adjust for it, like a baseline variable
+# - C. Carry it forward as the final result of those who left
+# - D. Use it to predict the gaps, but do not adjust for it
+#
+# <details><summary>Answers</summary>
+#
+# - A. No. The completers are no longer the groups that the lottery made.
+# - B. No. The programme changed it, so adjusting removes part of the effect.
+# - C. No. That assumes that nobody changes, and treats the guess as data.
+# - D. Right. It restores the whole arms, and the jackknife allows for the guessing.
 #
 # </details>

@@ -105,7 +105,9 @@ def column_order(values: np.ndarray, names: Sequence[str], tier: Sequence[int]) 
     Where two graphs fit equally well, the search decides by this order.
     """
     kurtosis = pd.DataFrame(in_unit_range(values)).kurt().round(6)
-    return np.lexsort((list(map(str, names)), kurtosis, np.isnan(values).sum(axis=0), tier))
+    return np.lexsort(
+        (np.array(names, str), kurtosis, np.isnan(values).sum(axis=0), np.array(tier))
+    )
 
 
 def canonical_order(values: np.ndarray) -> np.ndarray:

@@ -20,7 +20,7 @@ Network = GaussianNetwork | DiscreteNetwork
 def bare_graph(parents: np.ndarray, layout: Layout, constraints: Constraints) -> nx.DiGraph:
     """The arcs alone. Each node knows its ``tier`` and whether it is a ``root``."""
     graph, names = nx.DiGraph(), layout.names
-    shown = np.lexsort((list(map(str, names)), constraints.tier))
+    shown = np.lexsort((np.array(names, str), constraints.tier))
     for node in shown:
         graph.add_node(
             names[node], tier=int(constraints.tier[node]), root=bool(constraints.root[node])

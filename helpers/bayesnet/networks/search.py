@@ -99,11 +99,12 @@ class Search:
         starts = [topological_order(start)]
         for _ in range(n_restarts if np.bincount(tier).max() <= LARGEST_RESTARTED_TIER else 0):
             shuffled = rng.permutation(len(tier))
-            starts.append(shuffled[topological_order(self.rules.required[shuffled][:, shuffled])])
+            order = topological_order(self.rules.required[shuffled][:, shuffled])
+            starts.append(shuffled[order].tolist())
         for level in np.unique(tier):
             best = sum(self.family(at, _members(start[at])).bic for at in _members(tier == level))
             for order in starts:
-                families = self._improve_order([int(at) for at in order if tier[at] == level])
+                families = self._improve_order([at for at in order if tier[at] == level])
                 if (bic := sum(family.bic for family in families.values())) > best + TIE:
                     best = bic
                     for node, family in families.items():

@@ -153,8 +153,8 @@ class StructuralEM(NetworkModel):
         >>> bayesnet.StructuralEM.as_published(study.tiers).fit(study.survey).n_iter_
         5
         """
-        paper: dict[str, Any] = {"e_step": "hard", "search": "tabu", "safeguards": False}
-        return cls(tiers, **paper | {"max_iter": 5, "tol": None} | settings)
+        paper = cls(tiers, e_step="hard", search="tabu", safeguards=False, max_iter=5, tol=None)
+        return paper.set_params(**settings)
 
     def _pose(self, survey: pd.DataFrame) -> Problem:
         checks.require_choice("e_step", self.e_step, ["soft", "hard"])
