@@ -501,6 +501,7 @@ scores = {}
 for ax, (cells, title) in zip(panels, titles.items(), strict=True):
     scores[title] = evaluate.cross_validate(rivals, levels, n_folds=5, cells=cells)
     plots.fold_scores(scores[title], colours=palette, ax=ax).set(title=title, xlabel="")
+    ax.locator_params(axis="x", nbins=4)
 figure.supxlabel(
     "Log-likelihood per person, less that of mean imputation (a dot for each fold)", size=10
 )
@@ -519,7 +520,7 @@ assert ranking.rank(ascending=False).loc["Hard EM"].tolist() == [3, 1]
 # marks itself. The paper does not say which cells it scored, so we cannot tell whether this is why
 # its ranking differs from ours. For your own work, score only what people really said.
 #
-# On real answers, the recommended method and the trees are close, and both are well ahead. Both keep
+# On real answers, the recommended method and the trees are well ahead. Both keep
 # the doubt, the trees by drawing it at random, and that is what counts.
 #
 # ## The recommended method
@@ -574,10 +575,10 @@ figures.slider(draw, changed, label="Round", alt=alt, figsize=(7.5, 6.5))
 
 # %% [markdown]
 # The bootstrap resamples the raw rows, gaps and all, and runs the whole of EM on each resample. (We
-# take 50; for a report, take the default 200.) Now a strong arc is nearly always a true one.
+# take 40; for a report, take the default 200.) Now a strong arc is nearly always a true one.
 
 # %% mystnb={"image": {"alt": "Histogram of bootstrap strengths. True arcs pile up near 100% and false arcs near zero, with few of either around the threshold."}}
-strengths = bayesnet.bootstrap_arcs(model, trial, n_resamples=50)
+strengths = bayesnet.bootstrap_arcs(model, trial, n_resamples=40)
 ax = plots.arc_strengths(strengths, truth.graph)
 ax.set_title("With soft EM, the bootstrap separates true arcs from false")
 plt.show()
@@ -713,29 +714,29 @@ assert paths.xs("direct", level="path").eval("lower < 0 < upper").all()
 #
 # Missing at random cannot be tested, but you can ask how wrong it would have to be. The
 # [tipping point](../book/glossary.md#tipping-point) lowers the guesses for the leavers of the programme
-# arms until the finding goes. Here is the effect on habit.
+# arms until the finding goes. Here is the effect on minutes at six months.
 
-# %% mystnb={"image": {"alt": "The effect of each programme on habit, with its interval, as the guesses for its leavers are lowered. Both fall in a straight line, and a dot marks where each interval reaches zero."}}
-tipping = bayesnet.tipping_point(design, trial, "arm", "habit_T2")
-plots.tipping_curve(tipping).set_title(
-    "The effect on habit goes only if the leavers did much worse"
-)
+# %% mystnb={"image": {"alt": "The effect of each programme on minutes at T2, with its interval, as the guesses for its leavers are lowered. Both fall in a straight line, and a dot marks where each interval reaches zero."}}
+tipping = bayesnet.tipping_point(design, trial, "arm", "minutes_T2")
+plots.tipping_curve(tipping).set_title("The finding goes if the leavers did only a little worse")
 plt.show()
 
+# %% tags=["remove-cell", "guard"]
+assert (-tipping.shift / trial["minutes_T2"].std()).between(0, 0.2).all()
+
 # %% tags=["remove-input"]
-tips = -tipping.shift
 Markdown(f"""
-On a scale of 1 to 5 whose standard deviation is {trial["habit_T2"].std():.2f}, the leavers would have to
-lie {tips["basic"]:.2f} points (basic) or {tips["plus"]:.2f} points (plus) below stayers who had given the
-same answers, while the control arm's leavers did not. Whether that could be is a question for those who
-know the participants. The [companion](real_data/4_determinants.ipynb) does all this on real trials,
-one of which randomised whole schools.
+It is enough that the leavers moved {-tipping.shift["basic"]:.0f} minutes a week (basic) or
+{-tipping.shift["plus"]:.0f} (plus) less than stayers who had given the same answers, while the control
+arm's leavers did not. People differ by {trial["minutes_T2"].std():.0f} minutes (one standard deviation),
+so that could easily be, and a report should say so. The [companion](real_data/4_determinants.ipynb)
+analyses real trials in this way, one of which randomised whole schools.
 """)
 
 # %% [markdown]
 # ## How many participants does it need?
 #
-# We repeat the recommended analysis on trials of other sizes, five of each, with the same drop-out.
+# We repeat the recommended analysis on trials of other sizes, three of each, with the same drop-out.
 # Besides true and false arcs, we note how often one weak but real arc is found, from the arm to habit,
 # and the *margin* of the effect at T2: half the width of its interval.
 
@@ -756,7 +757,7 @@ def plan(n_people, seed):
 
 
 sizes = [125, 250, 500, 1000, 2000, 4000]
-runs = pd.DataFrame(plan(size, seed) for size in sizes for seed in range(1, 6))
+runs = pd.DataFrame(plan(size, seed) for size in sizes for seed in range(1, 4))
 needs = runs.groupby("people").mean()
 needs.round().astype(int)
 
@@ -777,7 +778,7 @@ for column, (label, colour) in zip(needs.columns[:2], curves.items(), strict=Tru
         label=label,
         ax=ax,
     )
-ax.set(xscale="log", ylim=(0, 103), ylabel="Per cent (band: range of five trials)")
+ax.set(xscale="log", ylim=(0, 103), ylabel="Per cent (band: range of three trials)")
 ax.set_xticks(sizes, map(str, sizes))
 ax.minorticks_off()
 ax.set(

@@ -13,7 +13,6 @@ used <- system.time(graph <- switch(
   arguments[3],
   default = structural.em(table, maximize.args = settings),
   parents = structural.em(table, maximize.args = settings, impute = "parents"),
-  bayes = structural.em(table, maximize.args = settings, fit = "bayes"),
   tabu = do.call(tabu, c(list(table), settings))
 ))
 write.csv(arcs(graph), inside("arcs.csv"), row.names = FALSE)

@@ -1,4 +1,4 @@
-"""bnlearn and pgmpy on the same tables and tiers as ours, and pgmpy's benchmark networks."""
+"""bnlearn and scikit-learn on the same tables as ours, and pgmpy's benchmark networks."""
 
 import os
 import shutil
@@ -13,6 +13,7 @@ from pathlib import Path
 import networkx as nx
 import numpy as np
 import pandas as pd
+from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
 from helpers.bayesnet.synthetic import Study
@@ -62,20 +63,18 @@ def bnlearn(table: pd.DataFrame, tiers: list[list[str]], method: str) -> tuple[f
     return float(run.stdout), graph
 
 
-def pgmpy_hill_climbing(table: pd.DataFrame, tiers: list[list[str]]) -> tuple[float, nx.DiGraph]:
-    """pgmpy cannot learn a graph with gaps, so this takes a complete table."""
-    from pgmpy.causal_discovery import ExpertKnowledge, HillClimbSearch
-
-    search = HillClimbSearch(
-        scoring_method="bic-g",
-        expert_knowledge=ExpertKnowledge(forbidden_edges=backward_arcs(tiers)),
-        return_type="dag",
-        show_progress=False,
-    )
-    seconds = processor_seconds(lambda: search.fit(table))
-    graph = nx.DiGraph(list(search.causal_graph_.edges))
-    graph.add_nodes_from(table.columns)
-    return seconds, graph
+def sklearn_imputation(table: np.ndarray, n_sweeps: int, rng: np.random.Generator) -> np.ndarray:
+    """The chained equations of `MultipleImputation`, with scikit-learn's trees."""
+    gaps, filled = np.isnan(table), table.astype(np.float32)
+    for column, gap in zip(filled.T, gaps.T, strict=True):
+        column[gap] = rng.choice(column[~gap], gap.sum())
+    for at in [*np.flatnonzero(gaps.any(axis=0))] * n_sweeps:
+        others, gap = np.delete(filled, at, axis=1), gaps[:, at]
+        tree = DecisionTreeClassifier(min_samples_leaf=5, random_state=0)
+        tree.fit(others[~gap], filled[~gap, at], check_input=False)
+        shares = tree.predict_proba(others[gap], check_input=False).cumsum(axis=1)
+        filled[gap, at] = tree.classes_[(shares[:, :-1] < rng.random((gap.sum(), 1))).sum(axis=1)]
+    return filled
 
 
 def standard_study(name: str, n_people: int, seed: int) -> Study:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import networkx as nx
 import numpy as np
@@ -48,38 +49,40 @@ def assign_tiers(columns: Sequence[str], tiers: Tiers | None, roots: Sequence[st
 
 
 def build_constraints(
-    tier_of: dict, roots: Sequence[str], required: Arcs, forbidden: Arcs, max_parents: int | None
+    tier_of: dict,
+    roots: Sequence[str],
+    required: Arcs | None,
+    forbidden: Arcs | None,
+    max_parents: int | None,
 ) -> Constraints:
     """Turn names into arrays, and refuse constraints that no graph can meet."""
     names = list(tier_of)
     tier = np.array(list(tier_of.values()))
     root = np.array([name in roots for name in names])
-    allowed = (tier[:, None] >= tier) & ~root[:, None] & ~np.eye(len(names), dtype=bool)
     banned = _arc_matrix(forbidden, names, "forbidden")
     needed = _arc_matrix(required, names, "required")
-    for child, parent in np.argwhere(needed & (banned | ~allowed)):
-        if banned[child, parent]:
-            why = "is also forbidden"
-        elif child == parent:
-            why = "is a loop"
-        elif root[child]:
-            why = "points into a root or a category, which has no parents"
-        else:
-            why = "runs backwards through the tiers"
-        raise InputError(
-            f"The required arc {names[parent]!r} -> {names[child]!r} {why}. Drop one constraint."
-        )
-    if not nx.is_directed_acyclic_graph(graph := nx.DiGraph(list(map(tuple, required)))):
-        cycle = [source for source, _ in nx.find_cycle(graph)]
+    objections = {
+        "is also forbidden": banned,
+        "is a loop": np.eye(len(names), dtype=bool),
+        "points into a root or a category, which has no parents": root[:, None],
+        "runs backwards through the tiers": tier[:, None] < tier,
+    }
+    for why, barred in objections.items():
+        for child, parent in np.argwhere(needed & barred):
+            raise InputError(
+                f"The required arc {names[parent]!r} -> {names[child]!r} {why}. "
+                "Drop one constraint."
+            )
+    for cycle in nx.simple_cycles(nx.DiGraph((names[a], names[b]) for b, a in np.argwhere(needed))):
         raise InputError(f"The required arcs form a cycle through {checks.some(cycle)}. Drop one.")
     most = len(names) if max_parents is None else max_parents
     checks.require_whole("max_parents, given the required arcs,", most, needed.sum(axis=1).max())
-    return Constraints(tier, root, allowed & ~banned, needed, most)
+    return Constraints(tier, root, ~reduce(np.logical_or, objections.values()), needed, most)
 
 
-def _arc_matrix(arcs: Arcs, names: list[str], setting: str) -> np.ndarray:
+def _arc_matrix(arcs: Arcs | None, names: list[str], setting: str) -> np.ndarray:
     example = f'{setting} must be a list of (source, target) pairs, such as [("a", "b")].'
-    _require_list(arcs, example)
+    _require_list(arcs := () if arcs is None else arcs, example)
     place = {name: node for node, name in enumerate(names)}
     matrix = np.zeros((len(names), len(names)), dtype=bool)
     for arc in arcs:

@@ -29,6 +29,16 @@ class Layout:
     def n_levels(self) -> np.ndarray:
         return np.array([0 if kind is None else len(kind.categories) for kind in self.levels])
 
+    @cached_property
+    def owners(self) -> np.ndarray:
+        """The node of each column of a regression: a category has one for each level but one."""
+        return np.repeat(np.arange(len(self.names)), np.maximum(self.n_levels - 1, 1))
+
+    @cached_property
+    def first(self) -> np.ndarray:
+        """Each node's first such column, and then the number of columns."""
+        return np.searchsorted(self.owners, np.arange(len(self.names) + 1))
+
     @property
     def discrete(self) -> bool:
         return bool(self.n_levels.all())

@@ -10,7 +10,7 @@ from helpers import checks
 from helpers.bayesnet.data.constraints import Constraints
 from helpers.bayesnet.data.layout import Layout
 from helpers.bayesnet.networks.discrete import DiscreteNetwork
-from helpers.bayesnet.networks.gaussian import GaussianNetwork, column_owners
+from helpers.bayesnet.networks.gaussian import GaussianNetwork
 from helpers.errors import InputError
 from helpers.extras import require_extra
 
@@ -36,8 +36,7 @@ def to_networkx(network: Network, constraints: Constraints) -> nx.DiGraph:
     graph = bare_graph(network.parents, layout, constraints)
     if isinstance(network, DiscreteNetwork):
         return graph
-    first = np.searchsorted(column_owners(layout), np.arange(len(layout.names)))
-    deviation = np.sqrt(network.moments.covariance.diagonal())
+    first, deviation = layout.first, np.sqrt(network.moments.covariance.diagonal())
     for child, parent in np.argwhere(network.parents).tolist():
         terms = []
         for column, level in enumerate(layout.levels_of(parent)[1:] or [None], first[parent]):
@@ -80,7 +79,6 @@ def _gaussian(network: GaussianNetwork) -> Any:
     from pgmpy.models import LinearGaussianBayesianNetwork
 
     layout, model = network.layout, LinearGaussianBayesianNetwork()
-    owners = column_owners(layout)
     names = [
         name if level is None else f"{name}={level}"
         for node, name in enumerate(layout.names)
@@ -92,7 +90,7 @@ def _gaussian(network: GaussianNetwork) -> Any:
         )
     model.add_nodes_from(names)
     for column, name in enumerate(names):
-        causes = np.flatnonzero(network.parents[owners[column], owners])
+        causes = np.flatnonzero(network.parents[layout.owners[column], layout.owners])
         evidence = [names[cause] for cause in causes]
         model.add_edges_from([(cause, name) for cause in evidence])
         beta = [network.intercept[column], *network.slopes[column, causes]]

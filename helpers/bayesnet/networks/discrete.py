@@ -61,7 +61,7 @@ class Completions:
 
     def fit(self, parents: np.ndarray) -> DiscreteNetwork:
         """Count each family's table."""
-        check_table_sizes(self.layout, parents)
+        check_table_sizes(self.layout, parents)  # an average of graphs can outgrow each of them
         tables = []
         for child, n_levels in enumerate(self.layout.n_levels):
             n_cells = self._find_cells(np.append(parents[child].nonzero()[0], child))
@@ -76,11 +76,9 @@ class Completions:
         common = np.bincount(self._cells[0, :: 1 + flags.shape[1] // 100]).argmax()  # in a sample
         counting.add_flags(self._cells, flags, everyone, common, counts)
         counts, bics = counts[:-1], np.zeros(len(wanted))
-        by_parents = counts.reshape(-1, n_levels[family[-1]], len(everyone)).sum(
-            axis=1, dtype=np.uint32
-        )
+        table = counts.reshape(-1, n_levels[family[-1]], len(everyone))
         counting.add_x_log_x(counts, self._first, x_log_x, 1.0, bics)
-        counting.add_x_log_x(by_parents, self._first, x_log_x, -1.0, bics)
+        counting.add_x_log_x(table.sum(1, np.uint32), self._first, x_log_x, -1.0, bics)
         counting.table_bics(counts, n_levels, x_log_x, self._cost, family, wanted, discount, bics)
         return bics
 
@@ -91,25 +89,16 @@ class Completions:
     @cached_property
     def _for_counting(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The flags (each person's sum, then their draws), their total, and N log N by count."""
-        n_draws, n_people = self._cells.shape
-        columns = [
-            own == level
-            for own, n in zip(self.levels, self.layout.n_levels, strict=True)
-            for level in range(1, n)
-        ]
-        ones = np.ones((n_draws, n_people), bool)
-        # Processors add eight columns at a time, so fill up to a multiple of eight.
-        by_draw = np.array([ones, *columns, *[ones] * (-self._first[-1] % 8)]).view(np.uint8)
-        summed = by_draw.sum(axis=1, dtype=np.uint8, keepdims=True)
-        flags = (
-            np.concatenate([summed, by_draw][: 1 + (n_draws > 1)], axis=1).transpose(1, 2, 0).copy()
-        )
+        columns = [np.ones(self._cells.shape, bool)]
+        for own, n_levels in zip(self.levels, self.layout.n_levels, strict=True):
+            columns += [own == level for level in range(1, n_levels)]
+        columns += columns[:1] * (-len(columns) % 8)  # processors add eight columns at a time
+        by_draw = np.array(columns).view(np.uint8).transpose(1, 2, 0)
+        summed = by_draw.sum(axis=0, dtype=np.uint8, keepdims=True)
+        flags = np.ascontiguousarray(np.vstack([summed, by_draw]) if len(by_draw) > 1 else summed)
         counts = np.arange(self._cells.size + 1)
-        return (
-            flags,
-            summed.sum(axis=(1, 2), dtype=int),
-            special.xlogy(self._weight * counts, counts),
-        )
+        x_log_x = special.xlogy(self._weight * counts, counts)
+        return flags, summed.sum(axis=(0, 1), dtype=int), x_log_x
 
 
 class DiscreteRows:

@@ -145,13 +145,11 @@ def _eliminate(
                     continue
                 live[k], places[0], done, largest = -1, start[factor], 1, 0.0
                 for other in left:
+                    stride[message, other] = done // n_own * (linked[gap, other] == row)
                     if linked[gap, other] == row:
-                        stride[message, other] = done // n_own
                         for cell in range(done * (n_levels[other] - 1)):
                             places[done + cell] = places[cell] + stride[factor, other]
                         done *= n_levels[other]
-                    else:
-                        stride[message, other] = 0
                 for cell in range(len(product)):
                     product[cell] *= values[places[cell]]
                     largest = product[cell] if product[cell] > largest else largest

@@ -13,12 +13,7 @@ from helpers import checks
 from helpers.bayesnet.data.layout import Layout, pairwise_correlations, rows_in_common
 from helpers.bayesnet.networks.regressions import SMALLEST_VARIANCE, condition, regression_bics
 
-MAX_EXPANDED_CELLS = 200_000_000
-
-
-def column_owners(layout: Layout) -> np.ndarray:
-    """The node that each column belongs to."""
-    return np.repeat(np.arange(len(layout.names)), np.maximum(layout.n_levels - 1, 1))
+MAX_EXPANDED_CELLS = 200_000_000  # 1.6 GB
 
 
 @dataclass(frozen=True)
@@ -35,8 +30,8 @@ class GaussianNetwork:
 
     @property
     def n_parameters(self) -> int:
-        owners = column_owners(self.layout)
-        n_scores = int((self.layout.n_levels == 0).sum())
+        """A mean or share for each column, a variance for each score, and the slopes."""
+        owners, n_scores = self.layout.owners, int((self.layout.n_levels == 0).sum())
         return len(owners) + n_scores + int(self.parents[:, owners].sum())
 
 
@@ -54,21 +49,15 @@ class Moments:
         scale = np.sqrt(self.covariance.diagonal())
         return self.covariance / scale / scale[:, None]
 
-    @cached_property
-    def _first(self) -> np.ndarray:
-        return np.searchsorted(column_owners(self.layout), np.arange(len(self.layout.names) + 1))
-
     def bics(self, family: np.ndarray, wanted: np.ndarray, discount: np.ndarray) -> np.ndarray:
-        bics, size = np.empty(len(wanted)), len(self.mean)
-        scratch = np.empty(size, int), np.empty((size, size))
-        regression_bics(
-            self._correlation, self._first, self.n_rows, family, wanted, discount, bics, *scratch
-        )
+        statistics, size = (self._correlation, self.layout.first, self.n_rows), len(self.mean)
+        bics, *scratch = np.empty(len(wanted)), np.empty(size, int), np.empty((size, size))
+        regression_bics(*statistics, family, wanted, discount, bics, *scratch)
         return bics
 
     def fit(self, parents: np.ndarray) -> GaussianNetwork:
         """Least squares: regress each column on its parents' columns."""
-        owners, correlation = column_owners(self.layout), self._correlation
+        owners, correlation = self.layout.owners, self._correlation
         standard, scale = np.zeros_like(correlation), np.sqrt(self.covariance.diagonal())
         for column, causes in enumerate(parents[owners][:, owners]):
             among = correlation[causes]
@@ -95,8 +84,7 @@ class GaussianRows:
 
     def __init__(self, values: np.ndarray, layout: Layout, prior: float = 0.0) -> None:
         self.values, self.layout = values, layout
-        self._owners = column_owners(layout)
-        self._is_score = layout.n_levels[self._owners] == 0
+        self._is_score = layout.n_levels[layout.owners] == 0
         self._person, self._expanded = self._expand()
         self._first_row = np.searchsorted(self._person, np.arange(len(values)))
         columns = self._columns(self._expanded)
@@ -144,28 +132,25 @@ class GaussianRows:
         if len(table) > len(self.values):
             table = np.add.reduceat(table * self._mix(log_density)[1][:, None], self._first_row)
             guesses = guesses[np.lexsort((-log_density, self._person))[self._first_row]]
-        scores = (table + self._centre)[:, np.searchsorted(self._owners, range(guesses.shape[1]))]
+        scores = (table + self._centre)[:, self.layout.first[:-1]]
         return np.where(np.isnan(guesses), scores, guesses)
 
     def _expand(self) -> tuple[np.ndarray, np.ndarray]:
         person, expanded = np.arange(len(self.values)), self.values
         for node in np.flatnonzero(self.layout.n_levels):
-            unknown = np.isnan(expanded[:, node])
-            if unknown.any():
-                n_levels = self.layout.n_levels[node]
-                copies = np.where(unknown, n_levels, 1)
-                what = "cells (each row once for every combination of its missing categories)"
-                checks.require_size(what, int(copies.sum()) * len(self._owners), MAX_EXPANDED_CELLS)
-                person, expanded = np.repeat(person, copies), np.repeat(expanded, copies, axis=0)
-                expanded[np.repeat(unknown, copies), node] = np.tile(range(n_levels), unknown.sum())
+            unknown, n_levels = np.isnan(expanded[:, node]), self.layout.n_levels[node]
+            copies = np.where(unknown, n_levels, 1)
+            what = "cells (each row once for every combination of its missing categories)"
+            checks.require_size(what, copies.sum() * len(self._is_score), MAX_EXPANDED_CELLS)
+            person, expanded = np.repeat(person, copies), np.repeat(expanded, copies, axis=0)
+            expanded[np.repeat(unknown, copies), node] = np.tile(range(n_levels), unknown.sum())
         return person, expanded
 
     def _columns(self, values: np.ndarray) -> np.ndarray:
-        columns = np.take(values, self._owners, axis=1)
-        level = 1 + np.arange(len(self._owners)) - np.searchsorted(self._owners, self._owners)
-        dummies = ~self._is_score
-        columns[:, dummies] = columns[:, dummies] == level[dummies]
-        return columns
+        """Scores as they are, and each category as its dummies."""
+        columns = values.take(self.layout.owners, axis=1)
+        level = 1 + np.arange(len(self._is_score)) - self.layout.first[self.layout.owners]
+        return np.where(self._is_score, columns, columns == level)
 
     def _condition(
         self, network: GaussianNetwork, weight: np.ndarray | None = None

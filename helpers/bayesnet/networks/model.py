@@ -158,8 +158,7 @@ class NetworkModel(BaseEstimator, ABC):
         >>> model.score_samples(study.survey).shape
         (300,)
         """
-        rows, restore = self._rows(survey)
-        values = rows.log_likelihood(self._network)[restore]
+        values = self._rows(survey).log_likelihood(self._network)
         return pd.Series(values, survey.index, name="log_likelihood")
 
     def score(self, survey: pd.DataFrame, y: None = None) -> float:
@@ -224,8 +223,7 @@ class NetworkModel(BaseEstimator, ABC):
             roots = [name for name, root in self.graph_.nodes(data="root") if root]
             roots.sort(key=[*(self.roots or ()), *roots].index)  # the declared arm comes first
             return draw_tables(survey, layout, roots, n_draws, random_state)
-        rows, restore = self._rows(survey)
-        return layout.decode(rows.best_guess(self._network)[restore], survey)
+        return layout.decode(self._rows(survey).best_guess(self._network), survey)
 
     def to_pgmpy(self) -> Any:
         """The network as pgmpy's ``DiscreteBayesianNetwork`` or ``LinearGaussianBayesianNetwork``.
@@ -269,24 +267,24 @@ class NetworkModel(BaseEstimator, ABC):
         checking.check_columns_vary(values, layout.names)
         if not layout.discrete:
             roots = [*roots, *(layout.names[node] for node in np.flatnonzero(layout.n_levels))]
-        required, forbidden = (() if x is None else x for x in (self.required, self.forbidden))
         order = column_order(values, layout.names, list(tier_of.values()))
         layout, values = layout.reordered(order), values.take(order, axis=1)
         tier_of = {name: tier_of[name] for name in layout.names}
-        constraints = build_constraints(tier_of, list(roots), required, forbidden, self.max_parents)
+        constraints = build_constraints(
+            tier_of, list(roots), self.required, self.forbidden, self.max_parents
+        )
         if layout.discrete:
             check_table_sizes(layout, constraints.required)
         check_no_exact_function(values, layout)
         values = values[~np.isnan(values).all(axis=1)]
         return Problem(values[canonical_order(values)], layout, constraints)
 
-    def _rows(self, survey: pd.DataFrame) -> tuple[Any, np.ndarray]:
+    def _rows(self, survey: pd.DataFrame) -> Any:
         check_is_fitted(self)
         values = self._network.layout.encode(survey)
         if not len(values):
             raise InputError("survey has no rows. Pass at least one.")
-        order = canonical_order(values)
-        return prepare_rows(values[order], self._network.layout), np.argsort(order)
+        return prepare_rows(values, self._network.layout)
 
     def _summary(self, problem: Problem, n_given: int) -> list[str]:
         layout, gaps = problem.layout, np.isnan(problem.values)

@@ -61,9 +61,8 @@ class Search:
     ) -> None:
         self.rules, self.afresh = rules, afresh
         self.required = [_members(row) for row in rules.required]
-        score = partial(
-            _score, statistics, rules.allowed & ~rules.required, discount, rules.max_parents
-        )
+        optional = rules.allowed & ~rules.required
+        score = partial(_score, statistics, optional, discount, rules.max_parents)
         self.family = lru_cache(REMEMBERED_GAINS // len(discount))(score)
 
     def tabu(self, start: np.ndarray) -> np.ndarray:
@@ -73,14 +72,15 @@ class Search:
         """
         parents, best = start.copy(), start
         ancestors = trace_ancestors(parents, np.zeros_like(start), topological_order(start))
-        gains = np.array([self.family(at, _members(row)).gains for at, row in enumerate(parents)])
+        families = [self.family(node, _members(row)) for node, row in enumerate(parents)]
+        gains = np.array([family.gains for family in families])
         recent = deque([parents.tobytes()], TABU_LENGTH)
         lead, failures = 0.0, 0
         while failures < TABU_LENGTH and (arcs := _best_move(parents, ancestors, gains, recent)):
             for child, parent in arcs:
-                lead += gains[child, parent]
                 parents[child, parent] ^= True
-                gains[child] = self.family(child, _members(parents[child])).gains
+                old, families[child] = families[child], self.family(child, _members(parents[child]))
+                lead, gains[child] = lead + families[child].bic - old.bic, families[child].gains
                 below = ancestors[:, child].nonzero()[0]
                 from_the_top = below[ancestors[below].sum(axis=1).argsort()]
                 trace_ancestors(parents, ancestors, [child, *from_the_top.tolist()])
@@ -157,7 +157,9 @@ class Search:
         """Stepwise selection of parents, among the nodes that come earlier in the order."""
         family = self.family(child, self.required[child] if self.afresh else parents)
         while earlier := [node for node in family.improving if rank[node] < rank[child]]:
-            family = self.family(child, family.parents ^ {earlier[0]})
+            previous, family = family, self.family(child, family.parents ^ {earlier[0]})
+            if family.bic <= previous.bic:  # rounding, among collinear columns, must not loop
+                return previous
         return family
 
 
@@ -201,12 +203,9 @@ def _best_move(
     reversals = np.where(detour, -np.inf, gains[heads, tails] + gains[tails, heads])
     moves = np.rint(np.append(toggles, reversals) / TIE)
     while moves[best := int(moves.argmax())] > -np.inf:
-        at = best - toggles.size
-        arcs = (
-            [divmod(best, len(gains))]
-            if at < 0
-            else [(heads[at], tails[at]), (tails[at], heads[at])]
-        )
+        arcs = [divmod(best, len(gains))]
+        if (at := best - toggles.size) >= 0:
+            arcs = [(heads[at], tails[at]), (tails[at], heads[at])]
         graph = parents.copy()
         for arc in arcs:
             graph[arc] ^= True
