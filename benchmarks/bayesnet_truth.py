@@ -134,7 +134,7 @@ def breaks() -> Iterator[Break]:
     ]
     for trouble, generator, advice in large:
         printed, recommended = (
-            f"{errors['false'].mean():.0f} false arcs, {errors['missed'].mean():.0f} missed"
+            f"arcs: {errors['false'].mean():.0f} false, {errors['missed'].mean():.0f} missed"
             for errors in _errors(generator, 10)
         )
         yield Break(trouble=trouble, printed=printed, recommended=recommended, advice=advice)

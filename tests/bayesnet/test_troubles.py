@@ -90,3 +90,9 @@ def test_that_relief_finds_more_true_arcs_and_hardly_a_false_one():
             counts.append(compare_graphs(graph, study.graph))
         totals[safeguards] = sum(counts) / 3
     assert totals[True]["found"] > totals[False]["found"] + 4 and totals[True]["false"] < 2
+
+
+def test_two_rare_behaviours_of_the_same_person_are_no_copy():
+    survey = oracles.chain(100, gaps=0).assign(early=0.0, late=0.0)
+    survey.loc[3, ["early", "late"]] = [4, 7]
+    assert "late" in StructuralEM().fit(survey).graph_

@@ -9,6 +9,7 @@ from helpers.errors import InputError
 # The share of a variance that rounding to two decimals can leave unexplained. Height measured
 # twice (r = 0.9998) leaves four times as much.
 ROUNDING_NOISE = 1e-4
+SPARE_ROWS = 10  # beyond the number of slopes, which can fit as many rows exactly
 MOST_SUSPECTS = 20  # bounds the time; the check after the fit sees the rest
 
 
@@ -61,7 +62,9 @@ def _linear_causes(block: np.ndarray, n_levels: np.ndarray) -> np.ndarray:
         for at, (row, count) in enumerate(zip(block[:-1], n_levels, strict=True))
         for level in range(1, max(count, 2))
     ]
-    if block.shape[1] < len(terms) + 10 or not terms or np.ptp(block[-1]) == 0:
+    # Where nearly all give one answer, such as zero, the few others can match by chance.
+    n_unusual = block.shape[1] - np.unique_counts(block[-1]).counts.max(initial=0)
+    if n_unusual < len(terms) + SPARE_ROWS or not terms:
         return np.array([], dtype=int)
     centred = np.array([*(row for _, row in terms), block[-1]])
     centred -= centred.mean(axis=1, keepdims=True)
