@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from benchmarks.troubles.diffusion import survey
 from helpers import diffusion
 from helpers.diffusion import plots, synthetic
 
@@ -31,12 +32,7 @@ def one_giant_class(size: int, rng: np.random.Generator) -> tuple[pd.DataFrame, 
 
 
 def calls(scale: int) -> dict[str, Callable[[], object]]:
-    """Classes with similar friends, a third of the nominations lost, and gaps in every column.
-
-    In one giant class, exact betweenness follows every tie from every pupil, which is 110 times
-    the work at ten times the size; ``calibrate`` has 11 times the ties to follow, and each costs
-    about half as much again, probably because the class outgrows the processor's nearest caches.
-    """
+    """Classes with similar friends, a third of the nominations lost, and gaps in every column."""
     rng = np.random.default_rng(scale)
     study = synthetic.make_study(26 * scale, noise=0.15, homophily=0.2, random_state=rng)
     nominations, pupils = (
@@ -54,6 +50,7 @@ def calls(scale: int) -> dict[str, Callable[[], object]]:
     giant_network = diffusion.build_network(giant_named, giant)
     giant_later = model.simulate(giant_network, giant).iloc[-1]
 
+    pulled = survey(0, n_classes=15 * scale, size=18, pull=0.6, noise=(0.2, 0.2))
     inputs, waves = (model, network, pupils), (network, pupils, followup)
     listed, names = (
         diffusion.recommend(network),
@@ -87,17 +84,22 @@ def calls(scale: int) -> dict[str, Callable[[], object]]:
         "select_targets, degree": partial(diffusion.select_targets, *inputs, "degree"),
         "select_targets, greedy": partial(diffusion.select_targets, *inputs, "greedy"),
         "select_targets, optimal": partial(diffusion.select_targets, *inputs),
-        "compare_strategies": partial(diffusion.compare_strategies, *inputs),
+        "select_targets, reach": partial(diffusion.select_targets, *inputs, "reach"),
+        "select_targets, betweenness": partial(diffusion.select_targets, *inputs, "betweenness"),
+        "list_reach": partial(diffusion.list_reach, network, listed),
+        "peer_effect": partial(diffusion.peer_effect, *waves),
+        "trial_size": partial(diffusion.trial_size, 500, pupils, followup),
+        "compare_strategies": partial(diffusion.compare_strategies, *inputs, names),
         "trace_strategies": partial(diffusion.trace_strategies, *inputs, names),
         "who_gains": partial(diffusion.who_gains, *inputs, listed, noise=0.1),
         "recommend, by nominations": partial(diffusion.recommend, network),
-        "recommend, by the model": partial(diffusion.recommend, *waves),
+        "recommend, by the model": partial(diffusion.recommend, *pulled.waves),
         "simulate, one giant class": partial(model.simulate, giant_network, giant),
         "calibrate, one giant class": partial(
             diffusion.calibrate, giant_network, giant, giant_later
         ),
-        "select_targets, betweenness, one giant class": partial(
-            diffusion.select_targets, model, giant_network, giant, "betweenness"
+        "peer_effect, one giant class": partial(
+            diffusion.peer_effect, giant_network, giant, giant_later
         ),
         "recommend, one giant class": partial(diffusion.recommend, giant_network),
         "plots.class_network": partial(_drawn, plots.class_network, network, "8", followup, listed),

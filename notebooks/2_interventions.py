@@ -535,7 +535,7 @@ print(f"Forward in time: {friends_slope(wave_1, wave_2):.2f}")
 print(f"Backward in time: {friends_slope(wave_2, wave_1):.2f}")
 
 # %% [markdown]
-# The "effect" is about as strong backwards. Only what forward has *over* backward can be influence.
+# The "effect" is at least as strong backwards. Only what forward has *over* backward can be influence.
 #
 # One trap remains. Suppose that the first week's step counters were worse than the second's.
 
@@ -544,8 +544,8 @@ rough = (wave_1 + np.random.default_rng(0).normal(0, 2000, len(wave_1))).clip(lo
 print(f"Forward: {friends_slope(rough, wave_2):.2f}. Backward: {friends_slope(wave_2, rough):.2f}.")
 
 # %% tags=["remove-cell", "guard"]
-assert abs(friends_slope(wave_1, wave_2) - friends_slope(wave_2, wave_1)) < 0.06
-assert friends_slope(rough, wave_2) > 2 * friends_slope(wave_2, rough)
+assert friends_slope(wave_2, wave_1) > friends_slope(wave_1, wave_2) > 0.2
+assert friends_slope(rough, wave_2) > 1.3 * friends_slope(wave_2, rough)
 
 # %% [markdown]
 # Forward wins, still with no influence: the rougher her own count, the more her friends' counts add.
@@ -587,8 +587,9 @@ assert all(effect.loc["forward", "lower"] > 0 for effect in effects.values())
 assert [effect.loc["difference", "lower"] > 0 for effect in effects.values()] == [0, 0, 1]
 
 # %% [markdown]
-# We claim influence when the intervals of both *forward* and the *difference* lie above zero. What about
-# the chapter's own study, in which we know that the model ran?
+# Now backward keeps up with forward, unless there is influence. We claim influence when the intervals of
+# both *forward* and the *difference* lie above zero. What about the chapter's first study, in which we
+# know that the model ran?
 
 # %%
 Markdown(f"> {helpers.report(diffusion.peer_effect(network, pupils, followup))[0]}")
@@ -782,7 +783,7 @@ share, steps_gained = served["targeted"], served["gain"]
 Markdown(
     f"The list leans to pupils who are already active and well-off: it invites "
     f"{share['most active']:.0%} of the most active third and {share['least active']:.0%} of the least "
-    f"active. The model expects the benefit to spread more evenly, with {steps_gained['most active']:.0f} "
+    f"active. The model expects the benefit to spread far more evenly, with {steps_gained['most active']:.0f} "
     f"and {steps_gained['least active']:.0f} extra steps a day. But the invitations are certain and the "
     'spreading is not, so tell the school both. `helpers.export(chosen, "list.xlsx")` writes the list, '
     "with the reason for each name."
@@ -790,8 +791,8 @@ Markdown(
 
 # %% tags=["remove-cell", "guard"]
 assert share["best environment"] > share["worst environment"]
-evenness = steps_gained["most active"] / steps_gained["least active"]
-assert share["most active"] / share["least active"] > evenness > 1
+assert share["most active"] > 2 * share["least active"]
+assert 0.8 < steps_gained["most active"] / steps_gained["least active"] < 1.25
 
 # %% [markdown]
 # ### How many classes would a trial need?
@@ -848,7 +849,7 @@ power = {
 pd.Series(power).unstack().add_suffix(" classes")
 
 # %% [markdown]
-# Asking for a few close friends does more than adding classes. The paper's model is a hard case, since in
+# It takes many classes, and it helps to ask for a few close friends. The paper's model is a hard case, since in
 # a year whole classes draw together, and who followed whom is lost. A plain pull of 0.4 of the way to one's
 # friends is found with 30 classes, unless friends are very alike: see
 # [Where each method breaks](../book/breaks.ipynb#chapter-2-school-classes).

@@ -27,7 +27,7 @@ class Pupil(mesa.Agent):
 
 class School(mesa.Model):
     def __init__(self, network: nx.DiGraph, pupils: pd.DataFrame, start: np.ndarray) -> None:
-        super().__init__(seed=0)
+        super().__init__(rng=0)
         rows = zip(pupils["pupil"], start.tolist(), pupils["environment"].tolist(), strict=True)
         self.pupils = {name: Pupil(self, activity, score) for name, activity, score in rows}
         for name, pupil in self.pupils.items():
@@ -35,8 +35,18 @@ class School(mesa.Model):
             arcs = network.in_edges(name, data="weight")
             pupil.named = [(self.pupils[friend], weight / total) for friend, _, weight in arcs]
 
-    def run(self, threshold: float, rate: float, days: int) -> np.ndarray:
-        for _ in range(days):
-            self.agents.do("decide", threshold, rate)
-            self.agents.do("advance")
-        return np.array([pupil.activity for pupil in self.pupils.values()])
+    def activity(self) -> list[float]:
+        return [pupil.activity for pupil in self.pupils.values()]
+
+
+def simulate(
+    network: nx.DiGraph, pupils: pd.DataFrame, threshold: float, rate: float, days: int
+) -> pd.DataFrame:
+    unit = pupils["activity"].mean() / 1.53
+    school = School(network, pupils, pupils["activity"].to_numpy() / unit)
+    history = [school.activity()]
+    for _ in range(days):
+        school.agents.do("decide", threshold, rate)
+        school.agents.do("advance")
+        history.append(school.activity())
+    return pd.DataFrame(np.array(history) * unit, columns=pupils["pupil"])

@@ -21,11 +21,9 @@ from helpers.diffusion.targeting.chooser import (
     STRATEGIES,
     Chooser,
     check_strategy,
-    in_each_class,
-    make_settings,
-    with_eligible,
+    for_school,
 )
-from helpers.diffusion.targeting.reach import reaches
+from helpers.diffusion.targeting.reach import reached
 from helpers.repeat import Seed
 from helpers.reports import attach_report
 
@@ -95,20 +93,17 @@ def compare_strategies(
     >>> gains.set_index("strategy")["gain_end"].idxmax()
     'greedy'
     """
-    school = with_eligible(prepare(network, pupils), eligible)
-    settings = make_settings(model, school, boost, noise, n_draws)
-    scenarios, notes = _plan(school, strategies, fractions, n_random)
-
-    def judge(chooser: Chooser) -> np.ndarray:
-        return _judge(chooser, _lists(chooser, scenarios, n_random))
-
-    classes = in_each_class(judge, settings, school, random_state, n_jobs)
-    start, end, reached = np.concatenate(classes, axis=-1)
+    chooser = for_school(model, prepare(network, pupils), boost, eligible, noise, n_draws)
+    scenarios, notes = _plan(school := chooser.room, strategies, fractions, n_random)
+    classes = chooser.in_each_class(
+        lambda own: _judge(own, _lists(own, scenarios, n_random)), random_state, n_jobs
+    )
+    start, end, reach = np.concatenate(classes, axis=-1)
     result = pd.DataFrame(scenarios, columns=["strategy", "fraction"])
     result["gain_start"] = start[:, school.measured].mean(axis=1)
     for name, members in ({"end": school.measured} | _thirds(school)).items():
         result["gain_" + name.replace(" ", "_")] = end[:, members].mean(axis=1)
-    return attach_report(result.assign(reach=reached.mean(axis=1)), notes)
+    return attach_report(result.assign(reach=reach.mean(axis=1)), notes)
 
 
 def trace_strategies(
@@ -145,22 +140,22 @@ def trace_strategies(
     >>> diffusion.trace_strategies(model, network, study.pupils, ["degree"], [0.2]).shape
     (31, 5)
     """
-    school = with_eligible(prepare(network, pupils), eligible)
-    settings = make_settings(model, school, boost)
-    scenarios, notes = _plan(school, strategies, fractions, n_random)
+    chooser = for_school(model, prepare(network, pupils), boost, eligible)
+    scenarios, notes = _plan(school := chooser.room, strategies, fractions, n_random)
     cells = len(school.classes) * (len(scenarios) + 1) * (model.days + 1)
     checks.require_size("class-days over all scenarios", cells, MAX_CELLS)
 
-    def totals(chooser: Chooser) -> list[np.ndarray]:
+    def totals(own: Chooser) -> list[np.ndarray]:
         """The class's total activity by day: with no programme, and then in each scenario."""
-        room = chooser.room
-        run = partial(every_day, room, threshold=model.threshold, rate=model.rate, days=model.days)
+        run = partial(
+            every_day, own.room, threshold=model.threshold, rate=model.rate, days=model.days
+        )
         return [
-            run(room.activity * (1 + boost * lists)).sum(axis=(1, 2)) / len(lists)
-            for lists in [np.zeros((1, room.size)), *_lists(chooser, scenarios, n_random)]
+            run(own.room.activity * (1 + boost * lists)).sum(axis=(1, 2)) / len(lists)
+            for lists in [np.zeros((1, own.room.size)), *_lists(own, scenarios, n_random)]
         ]
 
-    classes = in_each_class(totals, settings, school, random_state, n_jobs)
+    classes = chooser.in_each_class(totals, random_state, n_jobs)
     means = np.sum(classes, axis=0) * school.unit / school.measured.sum()
     result = pd.DataFrame(
         [(*scenario, day) for scenario in scenarios for day in range(model.days + 1)],
@@ -208,16 +203,14 @@ def who_gains(
     >>> int(gains.loc["targets", "pupils"])
     1
     """
-    school = prepare(network, pupils).shuffled()
+    chooser = for_school(model, prepare(network, pupils), boost, noise=noise)
+    school, known = chooser.room, chooser.room.measured
     school.require("activity", "The model")
-    settings = make_settings(model, school, boost, noise)
     targeted = school.pupils["target"] = mark(targets, school.pupils, "targets")
-
-    def judge(chooser: Chooser) -> np.ndarray:
-        return _judge(chooser, [chooser.room.pupils["target"].to_numpy()[None]])[1, 0]
-
-    gain = np.concatenate(in_each_class(judge, settings, school, random_state))
-    known = school.measured
+    classes = chooser.in_each_class(
+        lambda own: _judge(own, [own.room.pupils["target"].to_numpy()[None]]), random_state
+    )
+    _, (gain,), _ = np.concatenate(classes, axis=-1)
     parts = {"everyone": known, "targets": known & targeted, "classmates": known & ~targeted}
     result = pd.DataFrame(
         [
@@ -261,7 +254,7 @@ def list_reach(network: nx.DiGraph, targets: Pupils) -> pd.DataFrame:
         pupils=1,
         answered=school.named.sum(axis=1) > 0,
         targets=chosen,
-        reached=chosen @ reaches(school) > 0,
+        reached=reached(school, chosen),
     )
     counts = by_class(rows).groupby("group", sort=False).sum()
     return counts.assign(reach=counts["reached"] / counts["pupils"])
@@ -303,15 +296,15 @@ def _lists(chooser: Chooser, scenarios: list[tuple[str, float]], n_random: int) 
 def _judge(chooser: Chooser, scenarios: list[np.ndarray]) -> np.ndarray:
     """(First day's gain, last day's gain, reached) x scenario x pupil."""
     room, versions = chooser.room, chooser.drawn(chooser.stream(FRESH), _FRESH_DRAWS).versions
-    untouched, reach, found = chooser.finish(versions), reaches(room), []
+    untouched, found = chooser.finish(versions), []
     for lists in scenarios:
         # Lotteries and versions are paired off in turn; every pair of them would cost far more.
         runs = np.arange(max(len(versions), len(lists)))
         version, chosen = runs % len(versions), lists[runs % len(lists)]
-        head_start = versions[version] * chooser.settings.boost * chosen
+        head_start = versions[version] * chooser.boost * chosen
         lead = chooser.finish(versions[version] + head_start) - untouched[version]
         found.append(
-            np.mean([head_start * room.unit, lead * room.unit, chosen @ reach > 0], axis=1)
+            np.mean([head_start * room.unit, lead * room.unit, reached(room, chosen)], axis=1)
         )
     return np.stack(found, axis=1)
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.colors import LogNorm
+from matplotlib.colors import LogNorm, Normalize
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
 
 from helpers import checks, figures
@@ -51,38 +51,51 @@ def class_network(
     group
         The class to draw.
     values : pandas.Series, optional
-        A number by pupil to colour by, with its ``label`` and the colour scale's ``limits``.
+        A number by pupil, to colour by.
     targets : list of ids, or a table from ``select_targets`` or ``recommend``
+    label : str
+    limits : (float, float), optional
+        The colour scale's label, and its ends.
+    ax : matplotlib.axes.Axes, optional
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> from helpers import diffusion
+    >>> study = diffusion.synthetic.make_study(2)
+    >>> network = diffusion.build_network(study.nominations, study.pupils)
+    >>> ax = diffusion.plots.class_network(network, "1", targets=["P001"])
     """
     pupils = pupils_of(network)
     checks.require_choice("group", group, pupils["group"].unique())
     inside = (pupils["group"] == group).to_numpy()
     checks.require_size("pupils in one drawing", inside.sum(), MAX_DRAWN)
-    names = list(compress(network, inside))
-    ringed = mark(targets, pupils, "targets")[inside]
+    names, ringed = list(compress(network, inside)), mark(targets, pupils, "targets")[inside]
     weights = nx.to_numpy_array(network.subgraph(names), names)
     strength = (weights + weights.T) / max(2 * weights.max(), 1e-12)
-    places = _layout(strength)
-    first, second = np.nonzero(np.triu(strength))
-    faintest = np.clip(0.6 * len(names) / max(len(first), 1), 0.05, 0.4)
-    ink = np.c_[np.full((len(first), 3), 0.3), faintest + 0.5 * strength[first, second] ** 2]
+    places, ties = _layout(strength), np.argwhere(np.triu(strength))
+    # The more lines there are, the fainter the weak ones.
+    opacity = np.clip(0.6 * len(names) / max(len(ties), 1), 0.05, 0.4) + strength[*ties.T] ** 2 / 2
     received = weights.sum(axis=1) / max(weights.sum(axis=1).max(), 1e-12)
     sizes = (70 + 330 * received) * min(1, 22 / len(names)) ** 1.25
     ax = figures.axes(ax)
-    ax.add_collection(LineCollection(list(places[np.c_[first, second]]), colors=ink, zorder=1))
-    x, y = places.T
-    ax.scatter(x, y, sizes, figures.BASELINE, edgecolors="white")
+    ax.add_collection(
+        LineCollection(list(places[ties]), colors=[("0.3", a) for a in opacity], zorder=1)
+    )
+    ax.scatter(*places.T, sizes, figures.BASELINE, edgecolors="white")
     if values is not None:
-        low, high = limits or (None, None)
+        scale = Normalize(*limits or ())
         dots = ax.scatter(
-            x, y, sizes, values.reindex(names), cmap=figures.SEQUENTIAL, vmin=low, vmax=high
+            *places.T, sizes, values.reindex(names), cmap=figures.SEQUENTIAL, norm=scale
         )
         ax.figure.colorbar(dots, ax=ax, label=figures.literal(label), shrink=0.85)
     gap = 6 if len(names) <= 60 else 3
     rings = (sizes[ringed] ** 0.5 + gap) ** 2
-    ax.scatter(x[ringed], y[ringed], rings, "none", edgecolors=figures.WARNING, linewidths=gap / 3)
-    ax.set_title(f"Class {figures.literal(group)}")
-    ax.margins(0.08)
+    ax.scatter(*places[ringed].T, rings, "none", edgecolors=figures.WARNING, linewidths=gap / 3)
+    ax.set(title=f"Class {figures.literal(group)}", xmargin=0.08, ymargin=0.08)
     ax.set_axis_off()
     return ax
 
@@ -95,7 +108,31 @@ def daily_means(
     unit: str = "steps a day",
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw ``activity`` or ``gain`` by day, from ``trace_strategies``: a panel of Figure 3."""
+    """Draw mean activity or gain by day: a panel of Figure 3.
+
+    Parameters
+    ----------
+    traces : pandas.DataFrame
+        From ``trace_strategies``.
+    fraction : float
+        Which of its fractions to draw.
+    column : {"activity", "gain"}
+    unit : str
+        The unit of activity, for the label.
+    ax : matplotlib.axes.Axes, optional
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> from helpers import diffusion
+    >>> study = diffusion.synthetic.make_study(2)
+    >>> network = diffusion.build_network(study.nominations, study.pupils)
+    >>> inputs = diffusion.DiffusionModel(), network, study.pupils, ["degree", "random"]
+    >>> ax = diffusion.plots.daily_means(diffusion.trace_strategies(*inputs))
+    """
     checks.require_choice("column", column, ["activity", "gain"])
     ax = figures.axes(ax)
     for strategy, trace in _at(traces, fraction).groupby("strategy", sort=False):
@@ -111,24 +148,66 @@ def daily_means(
 def strategy_gains(
     gains: pd.DataFrame, fraction: float = 0.2, *, unit: str = "steps a day", ax: Axes | None = None
 ) -> Axes:
-    """Draw each strategy's gain on the first and the last day, from ``compare_strategies``."""
+    """Draw each strategy's gain on the first and the last day.
+
+    Parameters
+    ----------
+    gains : pandas.DataFrame
+        From ``compare_strategies``.
+    fraction : float
+        Which of its fractions to draw.
+    unit : str
+        The unit of activity, for the label.
+    ax : matplotlib.axes.Axes, optional
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> from helpers import diffusion
+    >>> study = diffusion.synthetic.make_study(2)
+    >>> network = diffusion.build_network(study.nominations, study.pupils)
+    >>> inputs = diffusion.DiffusionModel(), network, study.pupils, ["degree", "random"]
+    >>> ax = diffusion.plots.strategy_gains(diffusion.compare_strategies(*inputs))
+    """
     rows = _at(gains, fraction).sort_values("gain_end")
     ax = figures.axes(ax)
     ax.barh(rows["strategy"], rows["gain_end"], color=rows["strategy"].map(COLOURS))
     ax.scatter(rows["gain_start"], rows["strategy"], 36, "white", edgecolors="k", label="Day 0")
-    numbers = ax.secondary_yaxis("right")
+    numbers = ax.secondary_yaxis("right", frame_on=False)
     numbers.set_yticks(range(len(rows)), [_number(gain) for gain in rows["gain_end"]])
     numbers.tick_params(length=0)
-    numbers.spines["right"].set_visible(False)
-    ax.set_xlabel(f"Gain per pupil on the last day, if the model holds ({figures.literal(unit)})")
+    ax.set(
+        xlabel=f"Gain per pupil on the last day, if the model holds ({figures.literal(unit)})",
+        xmargin=0.02,
+    )
     ax.legend(loc="lower right", bbox_to_anchor=(0.95, 0.02), frameon=True)
-    ax.margins(x=0.02)
     ax.grid(axis="y", visible=False)
     return ax
 
 
 def error_grid(fit: PublishedCalibration, *, ax: Axes | None = None) -> Axes:
-    """Draw the error on the paper's coarse grid (Figure 1); cells that explode are grey."""
+    """Draw the error on the paper's coarse grid (Figure 1); cells that explode are grey.
+
+    Parameters
+    ----------
+    fit : PublishedCalibration
+    ax : matplotlib.axes.Axes, optional
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> from helpers import diffusion
+    >>> study = diffusion.synthetic.make_study(2)
+    >>> network = diffusion.build_network(study.nominations, study.pupils)
+    >>> fit = diffusion.calibrate_as_published(network, study.pupils, study.followup)
+    >>> ax = diffusion.plots.error_grid(fit)
+    """
     grid = fit.grid.assign(error=fit.grid["error"].mask(fit.grid["explodes"]))
     errors = grid.pivot(index="rate", columns="threshold", values="error")
     ax = figures.axes(ax)
@@ -141,7 +220,25 @@ def error_grid(fit: PublishedCalibration, *, ax: Axes | None = None) -> Axes:
 
 
 def annealing_path(fit: PublishedCalibration, *, ax: Axes | None = None) -> Axes:
-    """Draw every state that annealing tried (Figure 2), and the best."""
+    """Draw every state that annealing tried (Figure 2), and the best.
+
+    Parameters
+    ----------
+    fit : PublishedCalibration
+    ax : matplotlib.axes.Axes, optional
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> from helpers import diffusion
+    >>> study = diffusion.synthetic.make_study(2)
+    >>> network = diffusion.build_network(study.nominations, study.pupils)
+    >>> fit = diffusion.calibrate_as_published(network, study.pupils, study.followup)
+    >>> ax = diffusion.plots.annealing_path(fit)
+    """
     path, lowest = fit.path, max(fit.error, 1e-9)
     ax = figures.axes(ax)
     dots = ax.scatter(
@@ -160,7 +257,27 @@ def annealing_path(fit: PublishedCalibration, *, ax: Axes | None = None) -> Axes
 def plausible_parameters(
     fit: Calibration, *, unit: str = "steps a day", ax: Axes | None = None
 ) -> Axes:
-    """Draw the error of each threshold and rate, and dot those that fit as well as the best."""
+    """Draw the error of each threshold and rate, and dot those that fit as well as the best.
+
+    Parameters
+    ----------
+    fit : Calibration
+    unit : str
+        The unit of activity, for the label.
+    ax : matplotlib.axes.Axes, optional
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> from helpers import diffusion
+    >>> study = diffusion.synthetic.make_study(2)
+    >>> network = diffusion.build_network(study.nominations, study.pupils)
+    >>> fit = diffusion.calibrate(network, study.pupils, study.followup)
+    >>> ax = diffusion.plots.plausible_parameters(fit)
+    """
     errors = fit.grid.pivot(index="rate", columns="threshold", values="error")
     ax = figures.axes(ax)
     mesh = ax.pcolormesh(
@@ -174,41 +291,80 @@ def plausible_parameters(
         mesh, ax=ax, label=f"Error ({figures.literal(unit)}; grey: explodes)", extend="max"
     )
     ax.set_facecolor(_EXPLODES)
-    near = fit.plausible
-    ax.scatter(near["threshold"], near["rate"], 18, "white", edgecolors="k", label="Fits as well")
+    ax.scatter(
+        "threshold", "rate", 18, "white", data=fit.plausible, edgecolors="k", label="Fits as well"
+    )
     ax.grid(visible=False)
     return _mark_best(fit, ax)
 
 
 def forecast_errors(fit: Calibration, *, unit: str = "steps a day", ax: Axes | None = None) -> Axes:
-    """Draw the model's held-out error beside that of the simple forecasts."""
+    """Draw the model's held-out error beside that of the simple forecasts.
+
+    Parameters
+    ----------
+    fit : Calibration
+    unit : str
+        The unit of activity, for the label.
+    ax : matplotlib.axes.Axes, optional
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> from helpers import diffusion
+    >>> study = diffusion.synthetic.make_study(2)
+    >>> network = diffusion.build_network(study.nominations, study.pupils)
+    >>> fit = diffusion.calibrate(network, study.pupils, study.followup)
+    >>> ax = diffusion.plots.forecast_errors(fit)
+    """
     errors = fit.errors[::-1]
     colours = np.where(errors.index == "diffusion model", figures.RECOMMENDED, figures.BASELINE)
     ax = figures.axes(ax, figsize=(7.5, 2.8))
     ax.bar_label(ax.barh(errors.index, errors, color=colours), fmt=_number, padding=4)
-    ax.set_xlabel(f"Error on held-out pupils ({figures.literal(unit)})")
-    ax.margins(x=0.22)
+    ax.set(xlabel=f"Error on held-out pupils ({figures.literal(unit)})", xmargin=0.22)
     ax.grid(axis="y", visible=False)
     return ax
 
 
 def list_stability(recommended: pd.DataFrame, group: Hashable, *, ax: Axes | None = None) -> Axes:
-    """Draw the stability of one class's targets and reserves, from ``recommend``."""
+    """Draw the stability of one class's targets and reserves.
+
+    Parameters
+    ----------
+    recommended : pandas.DataFrame
+        From ``recommend``.
+    group
+        The class to draw.
+    ax : matplotlib.axes.Axes, optional
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> from helpers import diffusion
+    >>> study = diffusion.synthetic.make_study(2)
+    >>> network = diffusion.build_network(study.nominations, study.pupils)
+    >>> ax = diffusion.plots.list_stability(diffusion.recommend(network), "1")
+    """
     checks.require_columns(recommended, ["group", "pupil", "reserve", "stability"], "recommended")
     checks.require_choice("group", group, recommended["group"].unique())
     rows = recommended[recommended["group"] == group].reset_index(drop=True)
     checks.require_size("pupils in one drawing", len(rows), MAX_DRAWN)
     ax = figures.axes(ax, figsize=(7.5, min(1.4 + 0.25 * len(rows), 20)))
     for reserve, part in rows.groupby("reserve"):
-        colour, label = (
-            (figures.BASELINE, "Reserve") if reserve else (figures.RECOMMENDED, "Target")
+        colour = figures.BASELINE if reserve else figures.RECOMMENDED
+        ax.barh(
+            part.index, part["stability"], color=colour, label="Reserve" if reserve else "Target"
         )
-        ax.barh(part.index, part["stability"], color=colour, label=label)
     ax.set_yticks(rows.index, [figures.literal(name) for name in rows["pupil"]])
     ax.set(xlim=(0, 1), xlabel="Stability: share of repeats in which the pupil is a target")
-    ax.set_title(f"Class {figures.literal(group)}")
+    ax.set(title=f"Class {figures.literal(group)}", yinverted=True)
     ax.xaxis.set_major_formatter(PercentFormatter(1))
-    ax.invert_yaxis()
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
     ax.grid(axis="y", visible=False)
     return ax

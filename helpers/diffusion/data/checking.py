@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from helpers import InputError, checks
 from helpers.diffusion.data.ids import require_distinct
@@ -26,29 +27,24 @@ def check_pupils(pupils: pd.DataFrame) -> pd.DataFrame:
     require_distinct(pupils, "pupils")
     values = checks.numbers(pupils[known], "pupils").reindex(columns=_MEASURES)
     activity, environment, bmi = values.to_numpy().T
-    rules = {
-        "activity": (activity < 0, NOT_NEGATIVE),
-        "bmi": (bmi <= 0, "BMI must be positive. Leave unknown values blank."),
-        "environment": (
-            (environment <= 0) | (environment > 2),
-            "The score lies above 0 and at most 2; environment_from_affluence makes one.",
-        ),
-    }
-    for name, (wrong, rule) in rules.items():
-        if wrong.any():
-            refuse(values[name].set_axis(pupils["pupil"]), wrong, rule)
+    refuse(pupils["pupil"], "activity", activity, activity < 0, NOT_NEGATIVE)
+    refuse(pupils["pupil"], "bmi", bmi, bmi <= 0, "BMI must be positive. Leave unknown ones blank.")
+    refuse(
+        pupils["pupil"],
+        "environment",
+        environment,
+        (environment <= 0) | (environment > 2),
+        "The score lies above 0 and at most 2; environment_from_affluence makes one.",
+    )
     if np.fmax.reduce(activity) == 0:
         raise InputError("In pupils, 'activity' is 0 for everyone, so nothing can spread.")
     who = {name: pupils[name].array for name in ("pupil", "group")}
     return pd.DataFrame({**who, "activity": activity, "environment": environment, "bmi": bmi})
 
 
-def refuse(values: pd.Series, wrong: pd.Series | np.ndarray, rule: str) -> None:
-    """Raise for the first wrong value of a Series indexed by pupil."""
-    if wrong.any():
-        first = values[wrong]
-        others = f" (and {len(first) - 1} more)" if len(first) > 1 else ""
-        raise InputError(
-            f"{values.name!r} is {first.iloc[0]:g} for pupil {str(first.index[0])!r}{others}. "
-            + rule
-        )
+def refuse(ids: ArrayLike, name: str, values: ArrayLike, wrong: ArrayLike, rule: str) -> None:
+    """Raise for the first wrong value of a column, naming its pupil."""
+    if len(rows := np.flatnonzero(wrong)):
+        value, pupil = np.asarray(values)[rows[0]], str(np.asarray(ids)[rows[0]])
+        others = f" (and {len(rows) - 1} more)" if len(rows) > 1 else ""
+        raise InputError(f"{name!r} is {value:g} for pupil {pupil!r}{others}. {rule}")

@@ -52,22 +52,28 @@ class Cohort:
 
     @cached_property
     def wiring(self) -> tuple[np.ndarray, ...]:
-        """As the daily step takes it. Unmeasured pupils neither pull nor are pulled."""
-        shares = self.shares(self.measured)
-        environment = self.pupils["environment"].fillna(self.usual_environment).to_numpy(copy=True)
+        """As the daily step takes it."""
+        shares, scores = self.shares, self.pupils["environment"].to_numpy()
+        environment = np.where(np.isnan(scores), self.usual_environment, scores)
         # Unsigned positions spare the compiled loop a test of sign at each look-up.
         return shares.indptr.astype("u4"), shares.indices.astype("u4"), shares.data, environment
 
-    def shares(self, among: np.ndarray) -> csr_array:
-        """The weights among some of the pupils, with each pupil's adding up to 1."""
-        pupil, nominee = self.named.nonzero()
-        keep = among[pupil] & among[nominee]
-        pupil, nominee, weight = pupil[keep], nominee[keep], self.named.data[keep]
-        share = weight / np.bincount(pupil, weight)[pupil]
-        return csr_array((share, (pupil, nominee)), self.named.shape)
+    @property
+    def shares(self) -> csr_array:
+        """The weights, each pupil's adding up to 1. The unmeasured neither pull nor are pulled."""
+        shares = self.named.copy()
+        pupil = np.repeat(np.arange(self.size), np.diff(shares.indptr))
+        shares.data *= self.measured[pupil] & self.measured[shares.indices]
+        shares.data /= np.maximum(np.bincount(pupil, shares.data), 1e-300)[pupil]
+        shares.eliminate_zeros()
+        return shares
 
     def take(self, rows: slice | np.ndarray) -> Self:
-        named = self.named[rows][:, rows].sorted_indices()
+        named = (
+            self.named[rows, rows]
+            if isinstance(rows, slice)
+            else self.named[rows][:, rows].sorted_indices()
+        )
         return replace(self, pupils=self.pupils.iloc[rows], named=named)
 
     def shuffled(self) -> Self:
@@ -80,8 +86,8 @@ class Cohort:
         traits = self.pupils[["environment", "bmi"]].assign(activity=self.activity).round(DECIMALS)
         own = fingerprint(*traits.groupby(group).rank("dense").fillna(0).to_numpy().T)
         # The network decides first, so that adding a column leaves a choice by centrality alone.
-        weight = self.named.data.round(DECIMALS)
-        hashes = [refine(start, nominee, pupil, weight) for start in (own, np.ones_like(own))]
+        arcs = nominee, pupil, self.named.data.round(DECIMALS)
+        hashes = [refine(start, *arcs) for start in (own, np.ones_like(own))]
         of_class = [total_by(group, each, group.max() + 1)[group] for each in hashes]
         # Names settle only what the data cannot tell apart.
         names, class_names = self.pupils[["pupil", "group"]].to_numpy(str).T
@@ -113,9 +119,7 @@ def prepare(network: nx.DiGraph, pupils: pd.DataFrame) -> Cohort:
     inside = known & (group[pupil] == group[nominee])
     keep = inside & (pupil != nominee) & (weight > 0)
     named = csr_array((weight[keep], (pupil[keep], nominee[keep])), (len(table),) * 2)
-    activity, scores = (
-        table[name].to_numpy()[table[name].notna()] for name in ("activity", "environment")
-    )
+    activity, scores = table["activity"].dropna(), table["environment"].dropna()
     usual = float(np.median(scores)) if len(scores) else 1.0
     notes = {
         "arcs left out, with an end that is not in the pupils table": (~known).sum(),

@@ -55,11 +55,13 @@ def build_network(
     checks.require_columns(nominations, ["pupil", "nominee"], "nominations")
     checks.require_size("nominations", len(nominations), MAX_NOMINATIONS)
     checks.require_filled(nominations, ["pupil"], "nominations")
-    answering = nominations.filter(["pupil", "group"]).drop_duplicates()
-    require_distinct(answering, "nominations")
-    numbered = shares_ids(answering)
-    table = check_pupils(_class_list(nominations, numbered) if pupils is None else pupils)
-    numbered = "group" in nominations and (numbered or shares_ids(table))
+    require_distinct(
+        answering := nominations.filter(["pupil", "group"]).drop_duplicates(), "nominations"
+    )
+    table = check_pupils(
+        _class_list(nominations, shares_ids(answering)) if pupils is None else pupils
+    )
+    numbered = "group" in nominations and (shares_ids(answering) or shares_ids(table))
     nominations, question, n_questions = _on_questions(nominations, questions)
     ids, group = keys(table, numbered), pd.factorize(table["group"])[0]
     ends = [
@@ -76,35 +78,29 @@ def build_network(
             f"{checks.some(strangers)}, where the table has {checks.some(ids)}. "
             "Use the same ids in both, or remove those rows first."
         )
-    own = known & (pupil == nominee)
-    across = known & (group[pupil] != group[nominee])
+    own, across = known & (pupil == nominee), known & (group[pupil] != group[nominee])
     keep = known & ~own & ~across
     if not keep.any():
         raise InputError(
             "No nomination joins two pupils of the same class. "
             "Check the columns given as 'pupil', 'nominee' and 'group'."
         )
-    answers = pd.unique((nominee[keep] * len(ids) + pupil[keep]) * n_questions + question[keep])
-    arcs, times_named = np.unique(answers // n_questions, return_counts=True)
-    names = ids.to_numpy(object)
-    network = nx.DiGraph()
-    network.add_nodes_from(
-        (name, {"group": own}) for name, own in zip(names, table["group"], strict=True)
-    )
-    weights = (times_named / n_questions).tolist()
-    network.add_weighted_edges_from(
-        zip(names[arcs // len(ids)], names[arcs % len(ids)], weights, strict=True)
-    )
+    answers = pd.DataFrame({"nominee": nominee, "pupil": pupil, "question": question})[keep]
+    times_named = answers.groupby(["nominee", "pupil"])["question"].nunique()
+    names, network = ids.to_numpy(object), nx.DiGraph()
+    network.add_nodes_from(zip(names, table[["group"]].to_dict("records"), strict=True))
+    arcs = (names[times_named.index.get_level_values(end)] for end in ("nominee", "pupil"))
+    network.add_weighted_edges_from(zip(*arcs, (times_named / n_questions).tolist(), strict=True))
     summary = (
         f"Pupils: {len(ids):,}. Classes: {group.max() + 1:,}. "
-        f"Questions: {n_questions}. Arcs: {len(arcs):,}."
+        f"Questions: {n_questions}. Arcs: {len(times_named):,}."
     )
     left_out = {
         "rows left out, with no nominee": blank.sum(),
         "nominations left out, by or of someone not in the pupils table": (~known & ~blank).sum(),
         "self-nominations left out": own.sum(),
         "nominations left out, of a pupil in another class": across.sum(),
-        "repeated nominations counted once": keep.sum() - len(answers),
+        "repeated nominations counted once": keep.sum() - times_named.sum(),
         "pupils who name no classmate": len(ids) - len(pd.unique(pupil[keep])),
     }
     return attach_report(network, [summary, *counted(left_out)])
@@ -114,9 +110,10 @@ def _class_list(nominations: pd.DataFrame, numbered: bool) -> pd.DataFrame:
     """Everyone who appears. A pupil who only gets named joins the class that names her most."""
     nominations = nominations.assign(group=nominations.get("group", "all"))
     checks.require_filled(nominations, ["group"], "nominations")
-    votes = nominations.groupby(["nominee", "group"]).size()
-    named = votes.sort_values(ascending=False, kind="stable").index.to_frame(
-        name=["pupil", "group"]
+    named = (
+        nominations.groupby("nominee")["group"]
+        .value_counts()
+        .index.to_frame(name=["pupil", "group"])
     )
     everyone = pd.concat([nominations[["pupil", "group"]], named], ignore_index=True)
     return everyone.drop_duplicates(None if numbered else "pupil")
@@ -130,15 +127,15 @@ def _on_questions(
             raise InputError("questions= needs a 'question' column in nominations.")
         return nominations, np.zeros(len(nominations), int), 1
     checks.require_filled(nominations[nominations["nominee"].notna()], ["question"], "nominations")
-    asked = list(nominations["question"].dropna().unique())
+    asked = nominations["question"].dropna().unique()
     if questions is not None:
-        chosen = [questions] if isinstance(questions, str) else list(dict.fromkeys(questions))
-        if not chosen:
+        if not (chosen := [questions] if isinstance(questions, str) else list(questions)):
             raise InputError("questions is empty. Leave it out to use every question.")
         for name in chosen:
             checks.require_choice("question", name, asked)
-        nominations, asked = nominations[nominations["question"].isin(chosen)], chosen
-    return nominations, pd.Index(asked).get_indexer(nominations["question"]), len(asked)
+        nominations = nominations[nominations["question"].isin(chosen)]
+    question, asked = pd.factorize(nominations["question"])
+    return nominations, question, len(asked)
 
 
 def class_densities(networks: Mapping[str, nx.DiGraph]) -> pd.DataFrame:
@@ -235,7 +232,7 @@ def pupils_of(network: nx.DiGraph) -> pd.DataFrame:
     [['A', '7a'], ['B', '7a']]
     """
     classes = classes_of(network)
-    ids = pd.Index(list(classes)).get_level_values(-1)
+    ids = pd.Index(list(classes)).get_level_values(-1)  # of a pair, the number
     return pd.DataFrame({"pupil": ids, "group": list(classes.values())})
 
 

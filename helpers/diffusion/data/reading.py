@@ -10,8 +10,10 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
-from helpers.diffusion.data import nomination_shapes as shapes
+from helpers import checks
 from helpers.diffusion.data.ids import keys, require_distinct
+from helpers.diffusion.data.shapes import long, matrix, wide
+from helpers.diffusion.data.shapes.cells import note_unused, owners
 from helpers.diffusion.data.survey import AFFLUENCE_ITEMS
 from helpers.tables import ReadOptions, Source, Table, open_table
 
@@ -59,16 +61,15 @@ def read_pupils(
         aliases={"pupil": _PUPIL, "group": _GROUP, "activity": ["steps"]},
         **options,
     )
-    pupils = _each_once(table)
-    if "sex" in table:
-        pupils["sex"] = table.text("sex")
-    for name in measures:
-        if name in table:
-            pupils[name] = _amounts(table, name)
+    pupils = owners(table).assign(
+        **({"sex": table.text("sex")} if "sex" in table else {}),
+        **{name: _amounts(table, name) for name in measures if name in table},
+    )
+    _require_one_spelling(table, pupils["group"])
+    require_distinct(pupils, table.source)
     further = [name for name in np.atleast_1d(keep).tolist() if name not in pupils]
-    pupils = pupils.join(table.value_columns(further)) if further else pupils
-    shapes.note_unused(table, [name for name in table.others if name not in further])
-    return table.finish(pupils.reset_index(drop=True))
+    note_unused(table, further)
+    return table.finish(pupils.join(table.value_columns(further)).reset_index(drop=True))
 
 
 def read_followup(
@@ -98,9 +99,8 @@ def read_followup(
     """
     aliases = {"pupil": _PUPIL, "group": _GROUP, "activity": ["steps", "followup"]}
     table = open_table(path, [["pupil", "activity"]], columns, aliases=aliases, **options)
-    ids = table.ids("pupil")
-    who = ids.to_frame() if ids.is_unique else _each_once(table)
-    shapes.note_unused(table, table.others)
+    who = ids.to_frame() if (ids := table.ids("pupil")).is_unique else owners(table)
+    note_unused(table)
     return table.finish(_amounts(table, "activity").set_axis(keys(who)))
 
 
@@ -158,13 +158,14 @@ def read_nominations(
     }
     table = open_table(
         path,
-        [["pupil", "nominee"], ["pupil"], shapes.could_head_a_matrix],
+        # Long; wide, or a matrix with ids down the side; any other header of a matrix.
+        [["pupil", "nominee"], ["pupil"], lambda header: len(set(header) - {""}) >= 3],
         columns,
         optional=["question"],
         aliases=aliases,
         **options,
     )
-    named = shapes.unfold(table, [questions] if isinstance(questions, str) else questions)
+    named = _unfold(table, [questions] if isinstance(questions, str) else list(questions or ()))
     for name in ("question", "group"):
         if name in table and name not in named:
             named[name] = table.ids(name, blank_ok=True).reindex(named.index)
@@ -177,13 +178,20 @@ def read_nominations(
     return table.finish(named.sort_index(kind="stable").reset_index(drop=True))
 
 
-def _each_once(table: Table) -> pd.DataFrame:
-    who = shapes.identities(table)
-    if "group" in who:
-        _require_one_spelling(table, who["group"])
-    shapes.require_own_rows(table, who)
-    require_distinct(who, table.source)
-    return who
+def _unfold(table: Table, questions: list[str]) -> pd.DataFrame:
+    if table.layout == 0:
+        return long.unfold(table, questions)
+    if (named := matrix.unfold(table)) is not None:
+        return named
+    if "pupil" in table:
+        return wide.unfold(table, questions)
+    raise table.error(
+        None,
+        None,
+        f"no column is called 'pupil', and it is not a square matrix with ids across the top. "
+        f"It has {checks.some(table.others, 6)}. "
+        'Say which is which, as in columns={"pupil": "...", "nominee": "..."}.',
+    )
 
 
 def _require_one_spelling(table: Table, labels: pd.Series) -> None:
@@ -201,11 +209,8 @@ def _require_one_spelling(table: Table, labels: pd.Series) -> None:
 
 def _amounts(table: Table, name: str) -> pd.Series:
     values = table.numbers(name)
-    table.refuse(
-        name,
-        values < 0,
-        f"{values[values < 0].head(1).sum():g} is negative. If a code, pass missing=.",
-    )
+    if (low := values.min()) < 0:
+        raise table.error(name, values.idxmin(), f"{low:g} is negative. If a code, pass missing=.")
     if values.isna().any():
         table.note(f"{name}: missing for {values.isna().sum():,} pupils.")
     return values

@@ -42,9 +42,14 @@ def environment_from_affluence(survey: pd.DataFrame) -> pd.Series:
     affluence = np.zeros(len(survey))
     for item, highest in AFFLUENCE_ITEMS.items():
         answers = checks.numbers(survey[item], "survey", codes=False)
-        answers = answers.set_axis(survey.get("pupil", survey.index))
         wrong = answers.notna() & ~answers.isin(range(highest + 1))
-        refuse(answers, wrong, f"Answers run from 0 to {highest}, which stands for any more too.")
+        refuse(
+            survey.get("pupil", survey.index),
+            item,
+            answers,
+            wrong,
+            f"Answers run from 0 to {highest}, which stands for any more too.",
+        )
         affluence += answers.to_numpy() * 3 / highest
     return pd.Series(np.maximum(2 - affluence / 6, 0.1), survey.index, name="environment")
 
@@ -87,33 +92,32 @@ def activity_from_steps(
         raise InputError("In steps, 'date' must hold dates. Read the file with read_steps.")
     ids = pd.Index(steps[who], name="pupil")
     counts = checks.numbers(steps["steps"], "steps", codes=False).set_axis(ids)
-    refuse(counts, counts < 0, "Steps cannot be negative. Leave unknown values blank.")
+    refuse(
+        ids, "steps", counts, counts < 0, "Steps cannot be negative. Leave unknown values blank."
+    )
     day = steps["date"].dt.tz_localize(None).dt.normalize()
-    means, unworn, short = [], 0, 0
     try:
         periods = [(pd.Timestamp(first), pd.Timestamp(last)) for first, last in waves or ()]
     except (TypeError, ValueError) as error:
         raise InputError(
             "waves must be a list of (first day, last day), such as [('2016-02-22', '2016-02-26')]."
         ) from error
-    for first, last in periods or [(day.min(), day.max())]:
-        inside = counts[day.between(first, last).to_numpy()]
-        if inside.empty:
-            raise InputError(
-                f"steps has no day from {first.date()} to {last.date()}. Check the waves."
-            )
-        worn = inside[inside > 0].groupby("pupil").agg(["mean", "size"])
-        means.append(worn["mean"][worn["size"] >= min_days])
-        unworn += len(inside) - worn["size"].sum()
-        short += len(worn) - len(means[-1])
-    activity = pd.concat(means).groupby("pupil").mean().reindex(ids.unique()).rename("activity")
+    in_wave = {
+        f"{first.date()} to {last.date()}": counts[day.between(first, last).to_numpy()]
+        for first, last in periods or [(day.min(), day.max())]
+    }
+    if empty := [dates for dates, own in in_wave.items() if own.empty]:
+        raise InputError(f"steps has no day from {empty[0]}. Check the waves.")
+    days = pd.concat(in_wave, names=["wave"])
+    worn = days[days > 0].groupby(["wave", "pupil"]).agg(["mean", "size"])
+    enough = worn["size"] >= min_days
+    activity = worn["mean"][enough].groupby("pupil").mean().reindex(ids.unique()).rename("activity")
     left_out = {
-        "days left out, with no steps recorded": unworn,
-        f"pupils' waves left out, with fewer than {min_days} days": short,
+        "days left out, with no steps recorded": len(days) - worn["size"].sum(),
+        f"pupils' waves left out, with fewer than {min_days} days": (~enough).sum(),
         "pupils with no activity": activity.isna().sum(),
     }
-    attach_report(activity, counted(left_out))
-    return activity
+    return attach_report(activity, counted(left_out))
 
 
 def filter_classes(
@@ -153,17 +157,15 @@ def filter_classes(
     checks.require_between("participation", participation, 0, 1)
     checks.require_columns(pupils, ["activity"], "pupils")
     table = check_pupils(pupils)
-    classes = table.groupby("group")["activity"]
-    size = classes.size()
+    size = listed = table.groupby("group").size()
     if enrolled is not None:
-        stated = checks.numbers(pd.Series(enrolled, name="enrolled"), "enrolled", codes=False)
-        stated = stated.reindex(size.index)
-        if wrong := list(size.index[~(stated >= size)]):
-            raise InputError(
-                f"enrolled is missing, or below the pupils listed, for class {checks.some(wrong)}."
-            )
-        size = stated
-    share = classes.count() / size
+        stated = pd.Series(enrolled, name="enrolled").reindex(listed.index)
+        size = checks.numbers(stated, "enrolled", codes=False)
+    if wrong := list(size.index[~(size >= listed)]):
+        raise InputError(
+            f"enrolled is missing, or below the pupils listed, for class {checks.some(wrong)}."
+        )
+    share = table.groupby("group")["activity"].count() / size
     passes = share > participation
     if not passes.any():
         raise InputError(
@@ -180,5 +182,4 @@ def filter_classes(
         "pupils left out of the other classes, lacking activity": (in_class & ~took_part).sum(),
     }
     summary = f"Kept {passes.sum()} of {len(passes)} classes, with {len(kept):,} pupils."
-    attach_report(kept, [summary, *counted(left_out)])
-    return kept
+    return attach_report(kept, [summary, *counted(left_out)])

@@ -26,8 +26,9 @@ def two_waves(network: nx.DiGraph, pupils: pd.DataFrame, followup: pd.Series) ->
     """A shuffled school whose table has a column ``followup``."""
     school = prepare(network, pupils)
     later, notes = check_followup(followup, school.pupils)
-    table = school.pupils.assign(followup=later)
-    return replace(school, pupils=table, notes=school.notes + notes).shuffled()
+    return replace(
+        school, pupils=school.pupils.assign(followup=later), notes=school.notes + notes
+    ).shuffled()
 
 
 def check_followup(followup: pd.Series, table: pd.DataFrame) -> tuple[np.ndarray, list[str]]:
@@ -39,10 +40,11 @@ def check_followup(followup: pd.Series, table: pd.DataFrame) -> tuple[np.ndarray
     ids, baseline = followup.index, table["activity"].to_numpy()
     rows = locate(ids, table, "followup")
     if ids.has_duplicates:
-        twice = checks.some(ids[ids.duplicated()].unique())
-        raise InputError(f"followup has {twice} more than once. Keep one value each.")
+        raise InputError(
+            f"followup has {checks.some(ids[ids.duplicated()])} more than once. Keep one."
+        )
     values = checks.numbers(followup.rename("followup"), "followup")
-    refuse(values, values < 0, NOT_NEGATIVE)
+    refuse(ids, "followup", values, values < 0, NOT_NEGATIVE)
     # The index 0, 1, 2... that pandas supplies would pair values with the wrong numbered pupils.
     supplied = ids.name is None and ids.equals(pd.RangeIndex(len(ids)))
     if len(ids) and ((rows < 0).all() or (supplied and not ids.equals(pd.Index(rows)))):

@@ -17,7 +17,7 @@ from helpers.repeat import Seed, generator
 _GRID = grid_of(np.arange(20) / 20, np.arange(20) / 20)
 _START = (0.2, 0.05)
 _LOWEST, _HIGHEST = (1e-4, 1e-4), (1.0, 0.4)
-_COOLING, _COLDEST, _NEIGHBOURS = 0.9, 0.01, 20
+_TEMPERATURES, _NEIGHBOURS = 0.9 ** np.arange(44), 20  # from 1 down to 0.01
 #: The paper does not define a neighbour. Ours multiplies each parameter by exp(N(0, this)),
 #: because the rate has to travel from 0.05 to a tenth of that.
 _STEP = 0.3
@@ -77,12 +77,10 @@ def calibrate_as_published(
     """
     check_settings(DiffusionModel(days=days))
     school = two_waves(network, pupils, followup)
-    rng = generator(random_state)
-    state = np.array(_START)
+    rng, state = generator(random_state), np.array(_START)
     (error,), explodes = _errors(school, state[None], days)
     tried = [np.array([[*state, error, explodes[0], 1.0]])]
-    temperature = 1.0
-    while temperature >= _COLDEST:
+    for temperature in _TEMPERATURES:
         steps = np.exp(rng.normal(0, _STEP, (_NEIGHBOURS, 2)))
         neighbours = np.clip(state * steps, _LOWEST, _HIGHEST).round(6)
         errors, explodes = _errors(school, neighbours, days)
@@ -92,7 +90,6 @@ def calibrate_as_published(
             if its_error < error + allowance + TIE:
                 state, error = neighbour, its_error
         tried.append(np.c_[neighbours, errors, explodes, np.full(_NEIGHBOURS, temperature)])
-        temperature *= _COOLING
     names = ["threshold", "rate", "error", "explodes"]
     path = pd.DataFrame(np.vstack(tried), columns=[*names, "temperature"])
     grid = pd.DataFrame(np.c_[_GRID, *_errors(school, _GRID, days)], columns=names)

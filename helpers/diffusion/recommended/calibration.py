@@ -1,6 +1,7 @@
 """The recommended calibration: fit the model, and ask whether the data support it at all."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import networkx as nx
 import numpy as np
@@ -15,6 +16,7 @@ from helpers.diffusion.simulation.model import DiffusionModel, check_settings
 from helpers.diffusion.simulation.runs import grid_of, misses
 from helpers.diffusion.targeting.search import TIE, first_best
 from helpers.repeat import Seed, repeat
+from helpers.reports import report
 
 #: Both parameters matter by their order of magnitude, so the steps are equal ratios.
 GRID = grid_of(np.geomspace(0.01, 0.8, 24).round(4), np.geomspace(0.0002, 0.04, 16).round(5))
@@ -115,29 +117,33 @@ def calibrate(
         sums = pd.DataFrame(np.hstack(squares).T[scored]).groupby(fold).sum()
         return np.where(np.any(explodes, axis=0), np.inf, sums)
 
-    networks = [False] + [True] * n_rewirings
     real, *rewired = repeat(
-        fold_errors, networks, random_state=random_state, n_jobs=n_jobs, label="Networks"
+        fold_errors,
+        [False] + [True] * n_rewirings,
+        random_state=random_state,
+        n_jobs=n_jobs,
+        label="Networks",
     )
+    shrinkage = partial(_shrinkage_error, before, after, group, fold)
     sums = {
         "diffusion model": _held_out(real),
         "no change": ((after - before) ** 2).sum(),
-        "shrinkage to the class mean": _shrinkage_error(before, after, group, fold, False),
+        "shrinkage to the class mean": shrinkage(drift=False),
+        "shrinkage and a common change": shrinkage(drift=True),
     }
-    forecasts_best = sums["diffusion model"] < min(list(sums.values())[1:]) - TIE
-    sums["shrinkage and a common change"] = _shrinkage_error(before, after, group, fold, True)
     if rewired:
         sums["model on rewired networks"] = np.mean([_held_out(errors) for errors in rewired])
+    forecasts_best = sums["diffusion model"] < min(list(sums.values())[1:3]) - TIE
     errors = (pd.Series(sums, name="error") / len(after)) ** 0.5 * school.unit
     convergence = _convergence(before, after, group)
-    grid = pd.DataFrame(GRID, columns=["threshold", "rate"])
-    grid["error"] = (real.sum(axis=0) / len(after)) ** 0.5 * school.unit
     bounded = np.isfinite(real[0])
-    grid, real = grid[bounded].reset_index(drop=True), real[:, bounded]
+    grid, real = pd.DataFrame(GRID[bounded], columns=["threshold", "rate"]), real[:, bounded]
+    grid["error"] = (real.sum(axis=0) / len(after)) ** 0.5 * school.unit
     best = first_best(-real.sum(axis=0))
     beats_baselines = bool(forecasts_best and convergence > CONVERGED)
     try:
-        _, influence, finding = weigh_friendships(school)
+        effects, influence = weigh_friendships(school)
+        finding = report(effects)[0]
     except TooLittleData as reason:
         influence, finding = False, str(reason)
     return Calibration(
@@ -184,12 +190,8 @@ def _shrinkage_error(
     """Held-out error of: class mean + a share of one's distance from it [+ a common change]."""
     centre = before - centred(before, group)
     design, change = np.c_[np.full(len(before), drift), before - centre], after - centre
-    error = 0.0
-    for own in np.unique(fold):
-        out = fold == own
-        fit = np.linalg.lstsq(design[~out], change[~out])[0]
-        error += ((change[out] - design[out] @ fit) ** 2).sum()
-    return error
+    fits = {own: np.linalg.lstsq(design[fold != own], change[fold != own])[0] for own in set(fold)}
+    return ((change - np.vecdot(design, [fits[own] for own in fold])) ** 2).sum()
 
 
 def _convergence(before: np.ndarray, after: np.ndarray, group: np.ndarray) -> float:

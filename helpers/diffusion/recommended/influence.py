@@ -12,14 +12,14 @@ symmetry, because it runs forward in time and from the named to the namer.
 import networkx as nx
 import numpy as np
 import pandas as pd
-from scipy import stats
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import laplacian
 from scipy.sparse.linalg import cg
+from scipy.special import stdtrit
 
 from helpers.diffusion.data.cohort import DECIMALS, Cohort
 from helpers.diffusion.data.waves import TooLittleData, two_waves
-from helpers.reports import attach_report, counted
+from helpers.reports import attach_report, counted, report
 
 #: The spread between fewer classes than this says too little about chance.
 MIN_CLASSES = 5
@@ -71,17 +71,14 @@ def peer_effect(network: nx.DiGraph, pupils: pd.DataFrame, followup: pd.Series) 
     [True, False]
     """
     school = two_waves(network, pupils, followup)
-    effects, _, finding = weigh_friendships(school)
-    scored = np.isfinite(school.followup)
-    alone = scored & (school.shares(scored).sum(axis=1) == 0)
-    left_out = {"pupils who count only as friends, naming nobody measured twice": alone.sum()}
-    return attach_report(effects, [finding, *school.notes, *counted(left_out)])
+    effects = weigh_friendships(school)[0]
+    return attach_report(effects, report(effects) + school.notes)
 
 
-def weigh_friendships(school: Cohort) -> tuple[pd.DataFrame, bool, str]:
-    """The three effects, whether they show influence, and that finding in words."""
+def weigh_friendships(school: Cohort) -> tuple[pd.DataFrame, bool]:
+    """The three effects, whose report starts with the finding, and whether they show influence."""
     school = school.take(np.flatnonzero(np.isfinite(school.followup)))
-    group, shares = pd.factorize(school.pupils["group"])[0], school.shares(school.measured)
+    group, shares = pd.factorize(school.pupils["group"])[0], school.shares
     x, y = centred(school.activity, group), centred(school.followup, group)
     namers = shares.sum(axis=1) > 0
     cluster = group if len(set(group[namers])) >= MIN_CLASSES else _circles(shares)
@@ -94,8 +91,8 @@ def weigh_friendships(school: Cohort) -> tuple[pd.DataFrame, bool, str]:
     # Friends are compared with her other classmates, or her own noise would enter their mean.
     friends = namers * (shares @ x + x / np.maximum(np.bincount(group) - 1, 1)[group])
     one_way = one_way_ties(shares) @ x
-    products = [x * x, x * y, y * y, friends * x, friends * y, friends**2]
-    products = [*(namers * np.array(products)), one_way * y, one_way * (shares @ x)]
+    own = namers * np.array([x * x, x * y, y * y])
+    products = [*own, friends * x, friends * y, friends**2, one_way * y, one_way * (shares @ x)]
     sums = pd.DataFrame(np.transpose(products)).groupby(cluster).sum().to_numpy()
     sums = sums[sums.any(axis=1)]
 
@@ -119,7 +116,8 @@ def weigh_friendships(school: Cohort) -> tuple[pd.DataFrame, bool, str]:
         else f"The friendships show no influence beyond what likeness explains ({size}). "
         "That does not rule influence out."
     )
-    return effects, follow, finding
+    alone = {"pupils who count only as friends, naming nobody measured twice": (~namers).sum()}
+    return attach_report(effects, [finding, *counted(alone)]), follow
 
 
 @np.errstate(divide="ignore", invalid="ignore")
@@ -165,7 +163,7 @@ def _interval(estimates: np.ndarray) -> np.ndarray:
     if not np.isfinite(estimates).all():
         return np.array([0, -np.inf, np.inf])
     degrees = len(estimates) - 2
-    margin = stats.t.ppf(0.975, degrees) * estimates[1:].std() * degrees**0.5
+    margin = stdtrit(degrees, 0.975) * estimates[1:].std() * degrees**0.5
     return estimates[0] + np.array([0, -margin, margin])
 
 

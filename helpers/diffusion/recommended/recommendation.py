@@ -23,9 +23,7 @@ from helpers.diffusion.targeting.chooser import (
     Chooser,
     check_strategy,
     describe,
-    in_each_class,
-    make_settings,
-    with_eligible,
+    for_school,
 )
 from helpers.diffusion.targeting.places import Places
 from helpers.repeat import Seed
@@ -129,18 +127,22 @@ def recommend(
     checks.require_whole("n_reserves", n_reserves, 0)
     checks.require_choice("rule", rule, ["nominated", "reach"])
     pupils = pupils_of(network) if pupils is None else pupils
-    school = with_eligible(prepare(network, pupils), eligible, _kinds(pupils, balance))
-    check_strategy(school, rule, fraction)
-    settings = make_settings(DiffusionModel(days=days), school, boost)
     fit, why = _test_model(network, pupils, followup, days)
-    route = f"The list comes from the nominations alone: {why}."
+    school, kind = prepare(network, pupils), _kinds(pupils, balance)
     if fit and fit.supported:
-        settings = make_settings(fit.model, school, boost, min(fit.noise, 1), DRAWS, fit.plausible)
-        route = "The list maximises the gain that the fitted model expects."
+        route, noise = (
+            "The list maximises the gain that the fitted model expects.",
+            min(fit.noise, 1),
+        )
+        chooser = for_school(fit.model, school, boost, eligible, noise, DRAWS, fit.plausible, kind)
+    else:
+        route = f"The list comes from the nominations alone: {why}."
+        chooser = for_school(DiffusionModel(days=days), school, boost, eligible, kind=kind)
+    check_strategy(chooser.room, rule, fraction)
     task = partial(_list_class, why, rule, fraction, n_reserves)
-    lists, chosen = zip(*in_each_class(task, settings, school, random_state, n_jobs), strict=True)
+    lists, chosen = zip(*chooser.in_each_class(task, random_state, n_jobs), strict=True)
     details = [fit.verdict, *fit.report_] if fit else school.notes
-    notes = [route, *details, *describe(school, fraction, np.concatenate(chosen))]
+    notes = [route, *details, *describe(chooser.room, fraction, np.concatenate(chosen))]
     return attach_report(by_class(pd.concat(lists)), notes)
 
 
@@ -187,18 +189,18 @@ def _list_class(
         f"{reason}; {why or 'the follow-up supports the model'}."
         for reason in _REASONS[rule if why else "model"]
     )
-    reason = np.where(chosen, target, reserve)
     rows = room.pupils[["group", "pupil"]].assign(
         reserve=~chosen,
         stability=again.mean(axis=0),
-        reason=np.where(bool(why) & (room.named.sum(axis=0) == 0), _FILLER, reason),
+        reason=np.where(
+            bool(why) & (room.named.sum(axis=0) == 0), _FILLER, np.where(chosen, target, reserve)
+        ),
     )
     order = np.argsort(-merit.round(DECIMALS), stable=True)
     others = order[(places.allowed & ~chosen & (places.quotas[places.kind] > 0))[order]]
     turn = pd.Series(others).groupby(places.kind[others]).cumcount()
-    return rows.iloc[
-        [*order[chosen[order]], *others[turn.argsort(kind="stable")][:n_reserves]]
-    ], chosen
+    reserves = others[turn.argsort(kind="stable")][:n_reserves]
+    return rows.iloc[[*order[chosen[order]], *reserves]], chosen
 
 
 def _by_model(chooser: Chooser, places: Places) -> _Listing:
@@ -222,14 +224,17 @@ def _by_nominations(chooser: Chooser, places: Places, rule: str) -> _Listing:
     merit = _ranks(room.named.sum(axis=0)) + _ranks(room.activity) / (room.size + 1)
     chosen = places.best(merit)
     if rule == "reach":
-        chosen, whom = chooser.choose("reach", places), reach.reaches(room)
-        merit += (whom @ (chosen @ whom < 2)) * (room.size + 1)  # those whom one refusal could lose
+        chosen = chooser.choose("reach", places)
+        # The best reserve is named by most of those whom a single refusal could lose.
+        at_risk = chosen + room.named.sign() @ chosen < 2
+        merit += at_risk @ room.named.sign() * (room.size + 1)
     complete, again = room.named.sum(axis=1).all(), []
     surveys = [room] if complete else [_completed(room, rng) for _ in range(COMPLETIONS)]
     for survey in surveys:
         # Ask the class again: each pupil's answers count as often as she is drawn.
-        evenly = np.full(room.size, 1 / room.size)
-        voices = rng.multinomial(room.size, evenly, RESAMPLES // len(surveys))
+        voices = rng.multinomial(
+            room.size, np.ones(room.size) / room.size, RESAMPLES // len(surveys)
+        )
         again.append(
             reach.cover(survey, places, np.zeros(voices.shape, bool), voices)
             if rule == "reach"

@@ -36,18 +36,17 @@ def one_day(
 ) -> None:
     """Fill in ``tomorrow``. Everyone looks at today's values, so all pupils update together."""
     first_arc, nominee, share, environment = wiring
-    pull = np.zeros(n_scenarios)
+    friends = np.zeros(n_scenarios)  # the weighted mean of those whom a pupil names
     for i in range(len(today)):
         for arc in range(first_arc[i], first_arc[i + 1]):
             j, w = nominee[arc], share[arc]
             for s in range(n_scenarios):
-                pull[s] += w * (today[j, s] - today[i, s])  # equation 1
-        e = environment[i]
+                friends[s] += w * today[j, s]
+        e, names_anyone = environment[i], first_arc[i] < first_arc[i + 1]
         for s in range(n_scenarios):
-            tomorrow[i, s] = next_activity(
-                today[i, s], felt_pull(pull[s], e), threshold[s], rate[s]
-            )
-            pull[s] = 0.0
+            pull = friends[s] - today[i, s] if names_anyone else 0.0  # equation 1
+            tomorrow[i, s] = next_activity(today[i, s], felt_pull(pull, e), threshold[s], rate[s])
+            friends[s] = 0.0
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -40,52 +41,52 @@ LOTS, SEARCH, FRESH, RESERVES, REPEATS = range(5)
 
 
 @dataclass(frozen=True)
-class Settings:
-    """What all classes share."""
+class Chooser:
+    """Chooses in one class. :func:`for_school` makes one, and ``in_each_class`` hands it round."""
 
+    room: Cohort  # its table also has the columns "eligible" and "kind"
     model: DiffusionModel
     boost: float
     noise: float  # standard deviation, on the model's scale
     reliability: float  # share of the measured variance that is real
     n_draws: int
     parameters: np.ndarray  # rows of (threshold, rate) to draw from; the model's own come first
+    seed: int = 0
 
-
-@dataclass(frozen=True)
-class Chooser:
-    """Chooses in one class, whose table has the columns that :func:`with_eligible` adds."""
-
-    settings: Settings
-    room: Cohort
-    seed: int
+    def in_each_class[Result](
+        self, task: Callable[[Self], Result], random_state: Seed, n_jobs: int | None = None
+    ) -> list[Result]:
+        return repeat(
+            lambda own, rng: task(replace(own, seed=int(rng.integers(2**63)))),
+            [replace(self, room=room) for room in self.room.classes],
+            random_state=random_state,
+            n_jobs=n_jobs,
+            label="Classes",
+        )
 
     def stream(self, use: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, use])
 
     def places(self, fraction: float, measured_only: bool = False) -> Places:
-        allowed = self.room.pupils["eligible"].to_numpy() & (
-            self.room.measured | (not measured_only)
-        )
-        kind = pd.factorize(self.room.pupils["kind"], use_na_sentinel=False)[0]
-        return share_out(allowed, kind, fraction)
+        eligible, kind = (self.room.pupils[name].to_numpy() for name in ("eligible", "kind"))
+        allowed = eligible & self.room.measured if measured_only else eligible
+        return share_out(allowed, pd.factorize(kind)[0], fraction)
 
     def as_measured(self) -> search.Objective:
-        own = self.settings
-        versions = self.room.activity[None]
-        return search.Objective(self.room, versions, own.parameters[:1], own.model.days, own.boost)
+        versions, own = self.room.activity[None], self.parameters[:1]
+        return search.Objective(self.room, versions, own, self.model.days, self.boost)
 
     def drawn(self, rng: np.random.Generator, n_draws: int) -> search.Objective:
         """Draw what the class may truly be like, given what was measured."""
-        settings, room = self.settings, self.room
-        if settings.noise == 0 and len(settings.parameters) == 1:
+        if self.noise == 0 and len(self.parameters) == 1:
             return self.as_measured()
         # An extreme measurement is partly luck, so the truth is nearer the mean.
-        expected = MEAN_ACTIVITY + settings.reliability * (room.activity - MEAN_ACTIVITY)
-        error = rng.normal(0, settings.noise * settings.reliability**0.5, (n_draws, room.size))
+        expected = MEAN_ACTIVITY + self.reliability * (self.room.activity - MEAN_ACTIVITY)
+        error = rng.normal(0, self.noise * self.reliability**0.5, (n_draws, self.room.size))
         return replace(
             self.as_measured(),
-            versions=np.maximum(expected + error, 0) * room.measured,
-            parameters=rng.choice(settings.parameters, n_draws),
+            versions=np.maximum(expected + error, 0) * self.room.measured,
+            parameters=rng.choice(self.parameters, n_draws),
         )
 
     def choose(self, strategy: str, places: Places) -> np.ndarray:
@@ -100,7 +101,7 @@ class Chooser:
         if strategy == "greedy":
             return search.greedy(self.as_measured(), places)
         rivals = np.array([self.choose(name, places) for name in STRATEGIES if name != "optimal"])
-        objective = self.drawn(self.stream(SEARCH), self.settings.n_draws)
+        objective = self.drawn(self.stream(SEARCH), self.n_draws)
         return search.optimal(objective, places, rivals[rivals.sum(axis=1) == places.count])
 
     def lotteries(self, places: Places, n_lists: int) -> np.ndarray:
@@ -108,35 +109,27 @@ class Chooser:
 
     def finish(self, starts: np.ndarray) -> np.ndarray:
         """Final activity under the model's own parameters, which must not explode."""
-        model = self.settings.model
-        finals = last_day(self.room, starts, model.threshold, model.rate, model.days)
-        require_bounded(self.room, starts, finals, model.threshold, model.rate)
+        threshold, rate = self.parameters[0]
+        finals = last_day(self.room, starts, threshold, rate, self.model.days)
+        require_bounded(self.room, starts, finals, threshold, rate)
         return finals
 
 
-def in_each_class[Result](
-    task: Callable[[Chooser], Result],
-    settings: Settings,
-    school: Cohort,
-    random_state: Seed,
-    n_jobs: int | None = None,
-) -> list[Result]:
-    def in_class(room: Cohort, rng: np.random.Generator) -> Result:
-        return task(Chooser(settings, room, int(rng.integers(2**63))))
-
-    return repeat(
-        in_class, school.classes, random_state=random_state, n_jobs=n_jobs, label="Classes"
-    )
-
-
-def make_settings(
+def for_school(
     model: DiffusionModel,
     school: Cohort,
     boost: float,
+    eligible: Pupils | None = None,
     noise: float = 0.0,
     n_draws: int = 16,
     parameters: pd.DataFrame | None = None,
-) -> Settings:
+    kind: np.ndarray | int = 0,
+) -> Chooser:
+    """Check the settings, and shuffle the school. ``kind`` is what a list is to be balanced on."""
+    allowed = True if eligible is None else mark(eligible, school.pupils, "eligible")
+    if not np.any(allowed):
+        raise InputError("eligible names nobody. Leave it out to allow every pupil.")
+    school = replace(school, pupils=school.pupils.assign(eligible=allowed, kind=kind)).shuffled()
     check_settings(model, boost)
     checks.require_between("noise", noise, 0, 1)
     checks.require_whole("n_draws", n_draws, 1, 1_000)
@@ -151,7 +144,7 @@ def make_settings(
     spread, variance = noise * MEAN_ACTIVITY, (school.pupils["activity"] / school.unit).var()
     # The floor keeps pupils apart when the stated noise exceeds all the variation there is.
     reliability = max(1 - spread**2 / variance, 0.1) if variance > 0 else 1.0
-    return Settings(model, boost, spread, reliability, n_draws, np.array(pairs, float))
+    return Chooser(school, model, boost, spread, reliability, n_draws, np.array(pairs, float))
 
 
 def check_strategy(school: Cohort, strategy: str, fraction: float) -> list[str]:
@@ -159,26 +152,19 @@ def check_strategy(school: Cohort, strategy: str, fraction: float) -> list[str]:
     checks.require_choice("strategy", strategy, STRATEGIES)
     checks.require_between("fraction", fraction, 0, 1)
     largest = max(room.size for room in school.classes)
-    limit = MAX_CLASS.get(strategy, largest)
-    checks.require_size(f"pupils in one class for {strategy!r}", largest, limit)
+    checks.require_size(
+        f"pupils in one class for {strategy!r}", largest, MAX_CLASS.get(strategy, largest)
+    )
     column = _NEEDS.get(strategy, "pupil")
     school.require(column, f"The strategy {strategy!r}")
     lacking = school.pupils[column].isna().sum()
     return counted({f"pupils whom {strategy!r} cannot choose, lacking {column}": lacking})
 
 
-def with_eligible(school: Cohort, eligible: Pupils | None, kind: object = 0) -> Cohort:
-    """The shuffled school, with who may be asked and each pupil's kind for a balanced list."""
-    allowed = True if eligible is None else mark(eligible, school.pupils, "eligible")
-    if not np.any(allowed):
-        raise InputError("eligible names nobody. Leave it out to allow every pupil.")
-    return replace(school, pupils=school.pupils.assign(eligible=allowed, kind=kind)).shuffled()
-
-
 def describe(school: Cohort, fraction: float, chosen: np.ndarray) -> list[str]:
     """A list's reach, and the places that it leaves empty."""
     quotas = np.array([quota(room.size, fraction) for room in school.classes])
-    reached = (chosen @ reach.reaches(school) > 0).mean()
+    reached = reach.reached(school, chosen).mean()
     unfilled = {
         f"classes too small for one target at a fraction of {fraction:g}": (quotas == 0).sum(),
         f"places at a fraction of {fraction:g} that nobody eligible can fill": (

@@ -1,7 +1,6 @@
 """The list that reaches most pupils. A pupil is reached if she is a target, or named one."""
 
 import numpy as np
-from scipy.sparse import csr_array, eye_array
 
 from helpers.diffusion.data.cohort import DECIMALS, Cohort
 from helpers.diffusion.targeting.places import Places
@@ -10,9 +9,9 @@ from helpers.diffusion.targeting.places import Places
 RESTARTS = 100
 
 
-def reaches(cohort: Cohort) -> csr_array:
-    """Target x pupil: 1 where the first reaches the second."""
-    return csr_array(cohort.named.T.sign() + eye_array(cohort.size))
+def reached(cohort: Cohort, lists: np.ndarray) -> np.ndarray:
+    """For each list, the pupils whom it reaches."""
+    return lists | ((cohort.named @ lists.T).T > 0)
 
 
 def widest(room: Cohort, places: Places, rng: np.random.Generator) -> np.ndarray:
@@ -21,7 +20,7 @@ def widest(room: Cohort, places: Places, rng: np.random.Generator) -> np.ndarray
     starts[0] = False
     lists = cover(room, places, starts, np.ones(starts.shape))
     nominations = (lists @ room.named.sum(axis=0)).round(DECIMALS)
-    return lists[np.lexsort((-nominations, -(lists @ reaches(room) > 0).sum(axis=1)))[0]]
+    return lists[np.lexsort((-nominations, -reached(room, lists).sum(axis=1)))[0]]
 
 
 def cover(room: Cohort, places: Places, starts: np.ndarray, voices: np.ndarray) -> np.ndarray:
@@ -29,13 +28,14 @@ def cover(room: Cohort, places: Places, starts: np.ndarray, voices: np.ndarray) 
 
     ``voices`` says, for each list, how many times each pupil counts.
     """
-    lists, rows, reach = starts.copy(), np.arange(len(starts)), reaches(room)
+    lists, rows, named_by = starts.copy(), np.arange(len(starts)), room.named.T.sign()
     # Less than one pupil's worth, so that nominations only settle ties.
     received = voices @ room.named
     preference = (received / (1 + received.max())).round(DECIMALS)
 
     def add_best() -> None:
-        newly_reached = (voices * (lists @ reach == 0)) @ reach.T
+        unreached = voices * ~reached(room, lists)
+        newly_reached = unreached + (named_by @ unreached.T).T
         open_to = places.open_to(lists)
         best = np.where(open_to, newly_reached + preference, -1).argmax(axis=1)
         lists[rows, best] |= open_to[rows, best]

@@ -11,12 +11,9 @@ from helpers.diffusion.data.ids import Pupils, by_class
 from helpers.diffusion.simulation.model import DiffusionModel
 from helpers.diffusion.targeting.chooser import (
     SEARCHES,
-    Chooser,
     check_strategy,
     describe,
-    in_each_class,
-    make_settings,
-    with_eligible,
+    for_school,
 )
 from helpers.diffusion.targeting.places import quota
 from helpers.repeat import Seed
@@ -127,13 +124,16 @@ def select_targets(
     >>> diffusion.select_targets(model, network, study.pupils, "optimal", fraction=0.1).shape
     (45, 2)
     """
-    school = with_eligible(prepare(network, pupils), eligible)
-    notes = check_strategy(school, strategy, fraction)
-    settings = make_settings(model, school, boost, noise, n_draws, parameters)
-
-    def choose(chooser: Chooser) -> np.ndarray:
-        return chooser.choose(strategy, chooser.places(fraction, strategy in SEARCHES))
-
-    chosen = np.concatenate(in_each_class(choose, settings, school, random_state, n_jobs))
+    chooser = for_school(
+        model, prepare(network, pupils), boost, eligible, noise, n_draws, parameters
+    )
+    school = chooser.room
+    notes = school.notes + check_strategy(school, strategy, fraction)
+    lists = chooser.in_each_class(
+        lambda own: own.choose(strategy, own.places(fraction, measured_only=strategy in SEARCHES)),
+        random_state,
+        n_jobs,
+    )
+    chosen = np.concatenate(lists)
     targets = by_class(school.pupils.loc[chosen, ["group", "pupil"]])
-    return attach_report(targets, school.notes + notes + describe(school, fraction, chosen))
+    return attach_report(targets, notes + describe(school, fraction, chosen))
