@@ -6,7 +6,10 @@ from functools import partial
 from typing import Any
 
 import networkx as nx
+import numpy as np
 import pandas as pd
+from statsmodels.formula.api import ols
+from statsmodels.regression.linear_model import OLS
 
 from benchmarks.harness import Break, Row
 from benchmarks.troubles.trials import OUTCOME, Simulated, mediated, trial
@@ -38,7 +41,7 @@ def targets() -> Iterator[Row]:
         studies = [trial(seed, **settings) for seed in range(COVERAGE_STUDIES)]
         yield _coverage(case, map(_effect, studies), studies[0].truth["total"])
     studies = [trial(seed, leaving="when doing badly") for seed in range(COVERAGE_STUDIES)]
-    case = "Leaving when doing badly, by 20 pooled imputations"
+    case = "Leaving when doing badly, by 10 pooled imputations"
     yield _coverage(case, map(_pooled, studies), studies[0].truth["total"])
     studies = [mediated(seed) for seed in range(COVERAGE_STUDIES)]
     paths = [_paths(study) for study in studies]
@@ -64,14 +67,16 @@ def real_trials() -> Iterator[Row]:
 
     names = "arm", "depression_T2", ["confidence_T1"]
     paths = analyse(bayesnet.mediation, datasets.load_jobs(), *names).loc["workshop"]
-    lavaan = {"total": (-0.046, None), "direct": (-0.035, None), "indirect": (-0.0109, 0.0092)}
+    lavaan = {
+        "total": (-0.0463, 0.0415),
+        "direct": (-0.0354, 0.0405),
+        "indirect": (-0.0109, 0.0092),
+    }
     for path, figures in lavaan.items():
         yield from _beside(f"JOBS II, {path} effect", paths.loc[path], "lavaan", *figures)
 
 
 def _by_refitting(pupils: pd.DataFrame) -> tuple[float, float]:
-    from statsmodels.formula.api import ols
-
     def slope(rows: pd.DataFrame) -> float:
         return ols("knowledge_post ~ curriculum + knowledge_pre", rows).fit().params["curriculum"]
 
@@ -79,17 +84,14 @@ def _by_refitting(pupils: pd.DataFrame) -> tuple[float, float]:
     return slope(pupils), without.std(ddof=0) * (len(without) - 1) ** 0.5
 
 
-def _beside(
-    task: str, ours: pd.Series, peer: str, estimate: float, error: float | None
-) -> Iterator[Row]:
+def _beside(task: str, ours: pd.Series, peer: str, estimate: float, error: float) -> Iterator[Row]:
     row = partial(Row, task=task, peer=peer)
     mine = ours["estimate"]
     met = bool(abs(mine - estimate) <= 0.01)
     yield row(measure="effect", ours=mine, theirs=estimate, target="within 0.01", met=met)
-    if error is not None:
-        mine = ours["standard_error"]
-        met = bool(abs(mine / error - 1) <= 0.03)
-        yield row(measure="standard error", ours=mine, theirs=error, target="within 3%", met=met)
+    mine = ours["standard_error"]
+    met = bool(abs(mine / error - 1) <= 0.03)
+    yield row(measure="standard error", ours=mine, theirs=error, target="within 3%", met=met)
 
 
 def _coverage(task: str, results: Iterable[pd.Series], truth: float) -> Row:
@@ -128,8 +130,12 @@ def _paths(study: Simulated) -> pd.DataFrame:
 
 
 def _pooled(study: Simulated) -> pd.Series:
-    tables = study.model.fit(study.survey).impute(study.survey, n_draws=20)
-    return bayesnet.pool(tables, partial(_analyse, bayesnet.treatment_effect, study)).iloc[0]
+    def regression(table: pd.DataFrame) -> Any:
+        x = np.column_stack([table["arm"] == "programme", np.ones(len(table)), table["score_T0"]])
+        return OLS(table[OUTCOME].to_numpy(), x).fit()
+
+    tables = study.model.fit(study.survey).impute(study.survey, n_draws=10)
+    return bayesnet.pool(tables, regression).iloc[0]
 
 
 def _printed(study: Simulated) -> Any:

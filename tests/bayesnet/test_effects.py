@@ -378,4 +378,4 @@ def test_real_trials_match_their_references():
     except DataUnavailable as error:
         pytest.skip(str(error))
     rows = list(real_trials())
-    assert len(rows) == 10 and [row for row in rows if not row.met] == []
+    assert len(rows) == 12 and [row for row in rows if not row.met] == []

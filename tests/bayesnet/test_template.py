@@ -15,6 +15,7 @@ SETTINGS = """
 SURVEY, ID, WAVE, WAVES, VARIABLES = "sleep.xlsx", "Code", None, ["start", "end"], None
 READING = {"missing": [-99]}
 REFERENCE, OTHER_ROOTS, OUTCOMES, LONGEST_ROUTE = None, [], ["=sleep $_$ <b>_end"], 2
+TIERS, CLUSTER, BASELINE, MEDIATORS = None, None, None, []
 N_RESAMPLES, OUTPUT = 10, "out/sleep.xlsx"
 """
 
