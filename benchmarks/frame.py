@@ -149,7 +149,7 @@ def _long_runs() -> dict[str, Callable[..., Any]]:
     network_model = bayesnet.StructuralEM(trial.tiers, random_state=0)
     programme = cascades.synthetic.make_study(random_state=1)
     seen = cascades.exposures_from_messages(programme.messages, programme.steps)
-    school = diffusion.synthetic.make_study(260, random_state=1)
+    school = diffusion.synthetic.make_study(52, random_state=1)
     network = diffusion.build_network(school.nominations, school.pupils)
     city = topics.synthetic.make_study(random_state=1)
 
@@ -159,12 +159,12 @@ def _long_runs() -> dict[str, Callable[..., Any]]:
         return topics.cross_validate(models, *tables, n_folds=10, n_jobs=n_jobs).summary
 
     return {
-        "Bootstrap of 200 networks": partial(
-            bayesnet.bootstrap_arcs, network_model, trial.survey, 200
+        "Bootstrap of 40 networks": partial(
+            bayesnet.bootstrap_arcs, network_model, trial.survey, 40
         ),
         "Cross-validation of influence blocks": partial(cascades.evaluate.cross_validate, seen),
         "Cross-validation of areas": validate_areas,
-        "Scenario grid of 260 classes": partial(
+        "Scenario grid of 52 classes": partial(
             diffusion.compare_strategies,
             diffusion.DiffusionModel(),
             network,

@@ -251,3 +251,12 @@ def test_a_header_of_other_names_is_not_taken_for_an_arc(file):
 def test_a_table_without_one_usable_row_is_refused(file):
     with pytest.raises(InputError, match="no rows but those that have no time"):
         cascades.read_messages(file("from,to,time\na,b,\n"))
+
+
+def test_the_chance_of_a_prompt_is_kept_when_it_is_named():
+    diary = pd.DataFrame({"id": "a", "date": ["2024-03-13", "2024-03-14"], "steps": [5, 6]})
+    trial, named = diary.assign(p=[0.6, 0]), {"probability": "p"}
+    assert cascades.read_steps(trial, named)["probability"].tolist() == [0.6, 0]
+    assert "probability" not in cascades.read_steps(diary.assign(probability=0.5))
+    with pytest.raises(InputError, match="one row for each person and day"):
+        cascades.read_steps(trial.assign(date=["2024-03-13 08:00", "2024-03-13 09:00"]), named)

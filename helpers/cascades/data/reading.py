@@ -123,7 +123,8 @@ def read_steps(
     Returns
     -------
     DataFrame
-        ``person``, ``date`` and ``steps``, which is missing on a day without a count.
+        ``person``, ``date`` and ``steps``, which is missing on a day without a count; and
+        ``probability``, the day's chance of a prompt in a trial, if ``columns`` names it.
 
     Examples
     --------
@@ -137,7 +138,10 @@ def read_steps(
     """
     one_account = [] if isinstance(path, pd.DataFrame) else [["date", "steps", "sedentary"]]
     layouts: list[Layout] = [["person", "date", "steps"], *one_account, has_a_column_a_day]
-    table = open_table(path, layouts, columns, aliases=_STEP_HEADINGS, in_sections=True, **options)
+    chance = [name for name in columns or () if name == "probability"]
+    table = open_table(
+        path, layouts, columns, optional=chance, aliases=_STEP_HEADINGS, in_sections=True, **options
+    )
     if layouts[table.layout] is has_a_column_a_day:
         frame = from_a_column_a_day(table)
     else:
@@ -147,7 +151,9 @@ def read_steps(
         frame = pd.DataFrame(
             {"person": person, "date": date, "steps": step_counts(table, ["steps"])}
         )
-        frame = whole_days(table, frame)
+        frame = whole_days(table, frame.join(table.number_columns(chance)))
+    if chance and "probability" not in frame:
+        raise table.error("probability", None, "needs a file with one row for each person and day.")
     if (idle := frame["steps"] == 0).any():
         frame["steps"] = frame["steps"].mask(idle)
         table.note(f"Days of 0 steps, read as days without a count: {idle.sum():,}.")
