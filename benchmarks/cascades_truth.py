@@ -11,6 +11,7 @@ from benchmarks.troubles import cascades as troubles
 from benchmarks.troubles.cascades import Tables
 from helpers import cascades, datasets
 from helpers.cascades import evaluate, synthetic
+from helpers.cascades.recommended.detection import weigh_evidence
 from helpers.errors import DataUnavailable
 
 # Seeds that were not used while the methods were developed.
@@ -68,7 +69,8 @@ def _false_claims() -> Iterator[Row]:
         task = f"Useless messages, with {trouble}"
         claims = _claims(_effects(studies)).sum()
         yield _row(task, "false claims in 100, effect_on_steps", claims, high=5)
-        claims = sum(_fit(*study).any_influence_ for study in studies)
+        # The first step of a fit, which is all that decides any_influence_.
+        claims = sum(weigh_evidence(cascades.exposures_from_messages(*s))[0] for s in studies)
         yield _row(task, "false claims in 100, any_influence_", claims, high=5)
 
 

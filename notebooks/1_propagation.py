@@ -2,8 +2,8 @@
 # # 1. How activity spreads through messages
 #
 # You run a walking programme. Everyone has a step counter, and an app in which they can write to
-# each other. Some people seem to pull their friends along. **Do messages really make people walk
-# more? If so, whose messages, and to whom?** If you knew, you could put the right people in touch.
+# each other. Some people seem to pull their friends along. **How many steps does a message
+# add, if any? And whose messages move whom?** If you knew, you could put the right people in touch.
 #
 # [Phan et al. 2014](../book/references.md#phan-2014) asked this of a ten-month programme with 254
 # participants. Their model, *community-level physical activity propagation* (CPP), sorted people
@@ -15,10 +15,11 @@
 #   algorithm in five lines of NumPy;
 # - run the paper's analysis, figure by figure;
 # - test it where the truth is known, and see how messages that do nothing can look powerful;
-# - fit a model that holds up, and work out how many messages your own study would need.
+# - estimate the steps that a message adds, and find out who moves whom;
+# - work out how large your own study would have to be.
 #
-# The [companion](real_data/1_propagation.ipynb) then tries these methods on real steps and real
-# messages, and the [template](your_data/1_propagation.ipynb) runs them on your own files.
+# The [companion](real_data/1_propagation.ipynb) then tries these methods on real steps, messages
+# and adoptions, and the [template](your_data/1_propagation.ipynb) runs them on your own files.
 
 # %%
 import matplotlib.pyplot as plt
@@ -165,8 +166,9 @@ figures.slider(
 )
 
 # %% [markdown]
-# `helpers` does the same for a whole network at once. Written as a message log and a step diary,
-# the twelve days give the same answer.
+# `helpers` does the same for a whole network at once: the two steps are the two inner loops of
+# `fit_each_receiver`, in `helpers/cascades/em/_em_kernels.py`. Written as a message log and a step
+# diary, the twelve days give the same answer.
 
 # %%
 dates = pd.date_range("2024-03-01", periods=13)
@@ -202,17 +204,32 @@ toy_cpp.probabilities_.round(2)
 # %% [markdown]
 # A and D now look all but infallible, although each had a message that failed. Keep that in mind.
 #
+# For the whole study we must choose by which day a message is judged. With `lag=0` it is the day of
+# the message, which is our reading of the paper. With `lag=1` it is the next day, as above. We
+# prepare both. A day without a count is left out, never taken as zero.
+
+# %%
+same_day = cascades.exposures_from_messages(messages, steps, lag=0)
+seen = cascades.exposures_from_messages(messages, steps, lag=1)
+report(seen)
+
+# %% [markdown]
+# A probability for every pair of people is too many to estimate or to read. So CPP groups people
+# into communities, with one probability from each community to each other. Its communities are
+# branches of a tree that keeps friends together, which comes with the study.
+
+# %%
+tree = cascades.read_hierarchy(folder / "hierarchy.csv")
+
+# %% [markdown]
 # ## The paper's analysis
 #
 # ### Are messages effective?
 #
 # The paper calls a message [effective](../book/glossary.md#effective-message) if the receiver takes
 # at least as many steps in the $\Delta t$ days after it as in the $\Delta t$ days before. Its
-# Figure 1 compares the share of effective messages with the same rule at any time.
-#
-# Steps are counted by the day, so we must decide where "after" begins. With `lag=0` it begins on the
-# day of the message, which is our reading of the paper. With `lag=1` it begins the next day. A day
-# without a count is left out, never taken as zero.
+# Figure 1 compares the share of effective messages with the same rule at any time. We draw
+# it for both lags.
 
 # %% mystnb={"image": {"alt": "Two line charts of the share of rises against the window length. After a message the share is highest for a one-day window, and more so with a lag of one day."}}
 windows = [1, 2, 4, 7, 14, 30, 60]
@@ -238,13 +255,8 @@ Markdown(
 # %% [markdown]
 # In this study a message acts only on the *next* day. The gap at `lag=0` appears because people who
 # get many messages today also got many yesterday. We follow the paper for now, with $\Delta t = 1$
-# and `lag=0`.
-
-# %%
-same_day = cascades.exposures_from_messages(messages, steps, lag=0)
-report(same_day)
-
-# %% [markdown]
+# and `same_day`.
+#
 # Effective messages chain into [traces](../book/glossary.md#trace): someone is moved to walk, and
 # within a week moves someone else. The paper does not say how to build them. We add each receiver
 # to the trace of the sender who became active last, unless the receiver is already in it, and we
@@ -257,10 +269,7 @@ traces[traces["trace"] == 0].head()
 # %% [markdown]
 # ### From people to communities
 #
-# A probability for every pair of people is too many to estimate or to read. So CPP groups people
-# into communities, with one probability from each community to each other.
-#
-# It first builds a [hierarchy](../book/glossary.md#hierarchy): the program METIS
+# CPP first builds a [hierarchy](../book/glossary.md#hierarchy): the program METIS
 # ([Karypis and Kumar 1998](../book/references.md#karypis-1998)) halves the network where it cuts
 # the fewest ties, then halves each half, down to single people. Starting from those, CPP keeps
 # merging the two siblings whose merger costs the least likelihood. Of all the *cuts* of the tree
@@ -269,11 +278,10 @@ traces[traces["trace"] == 0].head()
 # $$\text{BIC} = -2 \log L + |h| \log |D|,$$
 #
 # where $|D|$ is the number of traces and $|h|$ the number of probabilities, which we take to be
-# $k^2$ for $k$ communities. METIS does not install on Windows, so we read the tree that
+# $k^2$ for $k$ communities. METIS does not install on Windows, so `tree` is the one that
 # `cascades.metis_hierarchy(same_day)` made for this study.
 
 # %%
-tree = cascades.read_hierarchy(folder / "hierarchy.csv")
 cpp = cascades.CPP(tree).fit(same_day)
 cpp.cuts_.loc[[1, 2, 4, cpp.n_blocks_, 16, 123], ["log_likelihood", "bic"]].round().astype(int)
 
@@ -308,12 +316,12 @@ plt.show()
 
 # %% tags=["remove-input"]
 arrows = (cpp.influence_ > 0.25).to_numpy() & ~np.eye(cpp.n_blocks_, dtype=bool)
-assert "non-influenced" not in cpp.roles_.to_numpy()
 Markdown(
     f"CPP finds {cpp.n_blocks_} communities in our simulated study; a marker's area shows their "
     f"mean steps. The paper's graph had almost no cycles. In ours, {arrows.sum()} of "
     f"{cpp.n_blocks_ * (cpp.n_blocks_ - 1)} possible arrows pass the bar, "
-    f"{(arrows & arrows.T).sum()} of them are returned, and no community is non-influenced."
+    f"{(arrows & arrows.T).sum()} of them are returned, and the number of non-influenced "
+    f"communities is {(cpp.roles_ == 'non-influenced').sum()}."
 )
 
 # %% [markdown]
@@ -437,7 +445,8 @@ Markdown(
 #
 # Start with the easiest case. We let activity spread over the study's network exactly as the
 # independent cascade model says, with the *same* probability for every pair, and ask each method
-# for that one number. (CSI with one community is Saito's EM, averaged over the pairs.)
+# for that one number. (CSI, a model that counts failures, is with one community just Saito's EM,
+# averaged over the pairs.)
 
 # %%
 network = same_day.arcs[["source", "target"]]
@@ -480,16 +489,15 @@ plt.show()
 # also give them the right lag.
 
 # %%
-seen = cascades.exposures_from_messages(messages, steps, lag=1)
 found = {
-    "CPP": cpp.labels_,
-    "CSI": csi.labels_,
-    "CPP, lag 1": cascades.CPP(tree).fit(seen).labels_,
-    "CSI, lag 1": cascades.CSI(tree).fit(seen).labels_,
+    f"{kind.__name__}, lag {exposures.lag}": kind(tree).fit(exposures).labels_
+    for kind in (cascades.CPP, cascades.CSI)
+    for exposures in (same_day, seen)
 }
+circles = cascades.friendship_clusters(cascades.read_friendships(folder / "friendships.csv"))
 pd.DataFrame(
     [
-        [evaluate.agreement(labels, other) for other in (true_roles, clusters)]
+        [evaluate.agreement(labels, other) for other in (true_roles, circles)]
         for labels in found.values()
     ],
     index=list(found),
@@ -533,47 +541,136 @@ trials.groupby(["message", fifth])["success"].mean().unstack().round(2)
 # weather and holidays. A keen *person* may both keep up a streak and get more messages.
 #
 # So we let the background differ from trial to trial. One logistic regression predicts it from
-# yesterday's rank, the week before, each person's own weekly routine, and the date. The same
-# regression has a term for the number of senders. If that term is more than $z = 2.33$ standard
-# errors above zero, which chance does about once in a hundred, we say that there is influence.
+# yesterday's rank, the week before, each person's own weekly routine, and the date. We try
+# both backgrounds on null studies with each kind of confounder.
 
 # %% mystnb={"image": {"alt": "Estimated influence in studies that have none. With a constant background it reaches a third; with a background by trial it stays near zero."}}
-alarms = evaluate.false_alarms(n_studies=10)
+alarms = evaluate.false_alarms(n_studies=5)
 ax = plots.false_alarms(alarms)
 ax.set_title("With a constant background, useless messages look powerful")
 plt.show()
 
 # %%
-alarms.groupby("background").agg(
-    studies=("z", "size"),
-    false_alarms=("any_influence", "sum"),
-    largest_estimate=("probability", "max"),
-).round(2)
+alarms.groupby("background")["probability"].agg(["size", "mean", "max"]).round(2)
 
 # %% [markdown]
-# With a background by trial the estimates stay near zero. A rare false alarm is the price of any
-# test.
+# With a background by trial the estimates stay near zero. The last row of the figure is
+# *congratulations*: messages sent because today went well. They do no harm here, because a message
+# is judged by the next day. Under the same-day rule no background can save you, as exercise 1.5
+# shows. That is why `lag=1` is the default.
 #
-# The last row of the figure is *congratulations*: messages sent because today went well. They do no
-# harm here, because a message is judged by the next day. Under the same-day rule no background can
-# save you, as exercise 1.5 shows. That is why `lag=1` is the default.
+# ## How many steps does a message add?
 #
-# > The background removes the confounders that we thought of. A message that says "see you at
-# > tomorrow's hike" still goes with a rise that it did not cause. The result is an
-# > **association**. To show a cause, send messages at random.
+# A background removes only the confounders that we thought of. Here is one that it misses. People's
+# keenness comes and goes over weeks, and in a keen spell they both walk more and get more messages.
+# Nobody records keenness. We simulate two such programmes of 200 people for 120 days: in one a
+# message does nothing, and in the other it adds 400 steps to the next day.
+
+# %%
+useless = synthetic.make_programme(effect=0, confounders=["drift"])
+useful = synthetic.make_programme(effect=400, confounders=["drift"])
+
+# %% [markdown]
+# ### Ask the future
+#
+# Compare each person with herself: on days when she got one message more than usual, how many steps
+# more than usual did she take the next day? That is the slope of a regression. We can ask the same
+# of any other day, even of days *before* the message, which it cannot have changed.
+
+
+# %%
+def slope(programme, lag):
+    sent, walked = programme
+    daily = walked.pivot(index="date", columns="person", values="steps")
+    count = pd.crosstab(sent["time"].dt.normalize(), sent["receiver"]).reindex_like(daily).fillna(0)
+    x = (count - count.mean()).shift(lag).where(daily.notna())
+    y = daily - daily.mean()
+    return np.nansum(x * y) / np.nansum(x * x)
+
+
+lags = range(-6, 8)
+slopes = pd.DataFrame(
+    [[slope(useless, lag), slope(useful, lag)] for lag in lags], lags, ["useless", "useful"]
+)
+
+# %% mystnb={"image": {"alt": "Steps per message against the days from message to steps. Both programmes show a broad hump, even before the message. Only the useful one has a spike on the next day."}}
+ax = figures.axes(figsize=(7.5, 3.4))
+ax.plot(slopes["useful"], "o-", color=figures.RECOMMENDED, label="a message adds 400 steps")
+ax.plot(slopes["useless"], "s--", color=figures.WARNING, label="a message does nothing")
+ax.set(xlabel="Days from the message to the steps", ylabel="Steps per message", ylim=(0, None))
+ax.set(title="Drift makes a hump, and an effect makes a spike", xticks=lags)
+ax.legend(loc="lower left")
+plt.show()
+
+# %% [markdown]
+# A useless message seems to add hundreds of steps, and it does so days before it is written. That
+# gives it away. Messages from the future are a
+# [negative control](../book/glossary.md#negative-control): they share the confounding, and have no
+# effect. So subtract their slope.
+
+# %%
+by_hand = {"plain": slopes.loc[1], "less the future": slopes.loc[1] - slopes.loc[[-2, -3]].mean()}
+pd.DataFrame(by_hand).round(-1).astype(int)
+
+# %% [markdown]
+# ### Three comparisons
+#
+# `helpers` refines this in `compare`, in `helpers/cascades/recommended/effect.py`. Its regression
+# also allows for each date, each person's weekdays and her recent steps, so it sees through a coach
+# who writes after a low day. But that coach spoils the future: a low day now *causes* the later
+# messages. No single comparison is always right, so it makes three.
+#
+# | Comparison | The slope of yesterday's messages | Fooled by |
+# |---|---|---|
+# | Plain | as it is | Anything that drifts: keenness, illness, holidays, weather |
+# | Against the future | less that of messages 2 and 3 days later | A coach |
+# | Against the past | less that of messages 2 to 4 days earlier | Effects that last; some of the drift |
+
+# %% mystnb={"image": {"alt": "Three estimates with intervals for each of three programmes. Under drift the plain one is too high, under a coach the one against the future. The band that spans them excludes zero only for the useful messages."}}
+programmes = {
+    "useless, with drift": useless,
+    "useless, with a coach": synthetic.make_programme(effect=0, confounders=["coach"]),
+    "400 steps, with drift": useful,
+}
+compared = {name: cascades.effect_by_comparison(*tables) for name, tables in programmes.items()}
+ax = plots.comparisons(pd.concat(compared, names=["programme"]).droplevel("lag"))
+ax.set_title("Each trouble fools a different comparison")
+plt.show()
+
+# %% [markdown]
+# `effect_on_steps` reports the middle estimate, and a 99% interval that spans all three. It claims
+# an effect, good or bad, only if that interval excludes zero.
+
+# %%
+effects = {name: cascades.effect_on_steps(*tables) for name, tables in programmes.items()}
+pd.concat(effects).round(-1).astype(int)
+
+# %% tags=["remove-cell", "guard"]
+assert [row["lower"].iat[0] > 0 for row in effects.values()] == [False, False, True]
+assert compared["useless, with drift"]["estimate"].idxmax() == (1, "plain")
+assert compared["useless, with a coach"]["estimate"].idxmax() == (1, "against the future")
+
+# %% [markdown]
+# > This is still an **association**. Drift and a coach *together* can fool all three, and so can
+# > "see you at tomorrow's hike". [Where each method breaks](../book/breaks.ipynb#chapter-1-messages)
+# > counts how often. To show a cause, let chance decide each day who gets a message, and pass
+# > `randomised=True`. Then the plain comparison is right, and the same day can be judged too.
 #
 # ## The recommended model
 #
-# `InfluenceBlocks` keeps the paper's good idea, a few groups with one probability between each two,
-# and mends the three faults. It counts failures. It has the background by trial. And it lets anyone
-# join any [block](../book/glossary.md#block), whoever their friends are.
+# That leaves the paper's own question: whose messages move whom? We return to the study of 123
+# people. `InfluenceBlocks` keeps the paper's good idea, a few groups with one probability between
+# each two, and mends the three faults. It counts failures. It has the background by trial. And it
+# lets anyone join any [block](../book/glossary.md#block), whoever their friends are.
 #
 # It is fitted by [Gibbs sampling](../book/glossary.md#gibbs-sampling), a cousin of EM. Take one
 # person, work out how likely their sent and received messages' outcomes would be in each block, and
 # draw a block with those odds. After everyone, draw the probabilities between blocks. Repeat. The
-# share of rounds that a person spends in a block is their probability of belonging to it.
+# share of rounds that a person spends in a block is their probability of belonging to it. Those two
+# steps are `draw_blocks` and `draw_influence`, in `helpers/cascades/recommended/gibbs.py`.
 #
-# The model answers the first question first: is there any influence at all?
+# The model answers the first question first, by the three comparisons: is there any influence at
+# all? If not, it names no roles.
 
 # %%
 model = cascades.InfluenceBlocks(random_state=0).fit(seen)
@@ -592,31 +689,49 @@ ax.set(title="Influence runs from one role to one other", xlabel="Receiver", yla
 plt.show()
 
 # %% tags=["remove-input"]
-lower, upper = (end.to_numpy() for end in model.influence_interval())
+ends = (end.reindex(index=range(3), columns=range(3)) for end in model.influence_interval())
+lower, upper = (end.to_numpy() for end in ends)
 covered = (lower <= true_influence.to_numpy()) & (true_influence.to_numpy() <= upper)
 Markdown(
     f"An influencer's message lifts an influenced person's day with probability "
-    f"{model.influence_.iat[0, 1]:.2f}, where the truth is {true_influence.iat[0, 1]:.2f}. Of the "
-    f"nine 95% intervals, {covered.sum()} hold the truth. The blocks agree with the true roles "
+    f"{model.influence_.max(axis=None):.2f}, where the truth is {true_influence.iat[0, 1]:.2f}. Of "
+    f"the nine 95% intervals, {covered.sum()} hold the truth. The blocks agree with the true roles "
     f"with an ARI of {evaluate.agreement(model.labels_, true_roles):.2f}."
 )
 
-# %% [markdown]
-# The model also says whom it is unsure about.
+# %% tags=["remove-cell", "guard"]
+assert model.roles_.tolist() == role_names
 
-# %% mystnb={"image": {"alt": "Stacked membership probabilities of 123 people. Most columns have one colour, and a few at the edge of each block are mixed."}}
-ax = plots.membership(model)
-ax.set_title("Most people's block is clear, and the model flags the rest")
+# %% [markdown]
+# ### Two traits
+#
+# In real life, one person can both move others and be moved. A single label would then make
+# influencers of people who merely *receive* as influencers do. So `person_roles` judges the two
+# [traits](../book/glossary.md#trait) apart: one by the messages that a person sent, the other by
+# those that she got.
+
+# %% mystnb={"image": {"alt": "Each person's probability of being moved against that of moving others. Most people sit in three corners, by true role, and some lie between."}}
+people = model.person_roles(certainty=0.8)
+ax = figures.axes(figsize=(7.5, 3.6))
+for role, group in people.groupby(true_roles):
+    look = {"color": plots.ROLE_COLOURS[role], "marker": plots.ROLE_MARKERS[role]}
+    ax.scatter(group["moves_others"], group["is_moved"], alpha=0.6, label=role, **look)
+ax.set(xlabel="Probability of moving others", ylabel="Probability of being moved")
+ax.set_title("Most people's traits are clear, and the model flags the rest")
+ax.legend(title="True role", loc="center left", bbox_to_anchor=(1, 0.5))
 plt.show()
 
+# %% [markdown]
+# Whoever moves others is an influencer. A role is named only if it is at least 80% probable, and
+# would be so by the person's own data alone.
+
 # %%
-people = model.person_roles(certainty=0.8)
 pd.crosstab(people["role"].rename("found"), true_roles.rename("truth"))
 
 # %% [markdown]
 # With these roles, the paper's Figure 8 shows the three ways of life that we built into the study:
-# steady influencers, an influenced group that catches up, and a group that stays low. The model
-# never saw these levels, only whether each day beat the day before.
+# steady influencers, an influenced group that catches up, and a group that stays low. The roles
+# were found without these levels, from whether each day beat the day before.
 
 # %% mystnb={"image": {"alt": "Weekly mean steps by recovered role. Influencers stay high, the influenced climb to meet them, and the non-influenced stay low."}}
 ax = plots.by_role(steps, "steps", people["role"], ax=figures.axes(figsize=(7.5, 3.2)))
@@ -628,7 +743,7 @@ plt.show()
 
 # %% [markdown]
 # In a real study there is no truth to compare with. What you can do is score the model on
-# [held-out data](../book/glossary.md#held-out-data). Roles that are real help to predict days that
+# [held-out data](../book/glossary.md#held-out-data). Blocks that are real help to predict days that
 # the model has not seen, and so give a higher mean log-likelihood.
 
 # %%
@@ -637,13 +752,39 @@ scores = {k: cascades.InfluenceBlocks(k, random_state=0).fit(train).score(test) 
 pd.Series(scores).rename_axis("blocks").round(3).to_frame("held-out log-likelihood per trial")
 
 # %% [markdown]
-# ## How many messages does a study need?
+# ## How large a study?
 #
-# Half of all days rise anyway, so one message says very little. We simulate studies of 123 people
-# with the same true influence and fewer or more messages, twelve of each size.
+# ### To measure the steps
+#
+# Suppose that a message adds 200 steps, and that everyone gets two a week for 120 days. We simulate
+# 25 studies of each size, and count those whose interval excludes zero. Their share is the study's
+# [power](../book/glossary.md#power).
 
-# %% mystnb={"image": {"alt": "Agreement with the true roles against the number of messages, with a dot for each study: zero at 2,700, widely spread in between, and about 0.9 at 30,000."}}
-sizes = evaluate.recovery([2_700, 5_000, 10_000, 30_000], n_studies=12)
+# %% mystnb={"image": {"alt": "The share of studies that find the effect, against the number of people. Both curves rise to one, the randomised one at less than half the size."}}
+power = {}
+for design, randomised in {"randomised": True, "observed": False}.items():
+    studies = evaluate.power([25, 50, 100, 200], effect=200, randomised=randomised, n_studies=25)
+    power[design] = studies.groupby("people")["found"].mean()
+power = pd.DataFrame(power)
+ax = power.plot(style=["o-", "s--"], ax=figures.axes(figsize=(7.5, 3.2)), xticks=power.index)
+ax.set(xlabel="People", ylabel="Share of studies that find it", ylim=(0, 1.05))
+ax.set_title("Randomising the messages halves the study that you need")
+plt.show()
+
+# %%
+power.T
+
+# %% [markdown]
+# Without randomising, the interval must be wider, and the price is people. Half the effect takes
+# four times as many messages. Before you collect data, run `evaluate.power` with your own numbers.
+#
+# ### To find the roles
+#
+# Half of all days rise anyway, so one message says very little about its sender. We simulate studies
+# of 123 people with this chapter's true influence and fewer or more messages, five of each size.
+
+# %% mystnb={"image": {"alt": "Agreement with the true roles against the number of messages, with a dot for each study: zero at 2,700, about 0.6 at 10,000, and about 0.9 at 30,000."}}
+sizes = evaluate.recovery([2_700, 10_000, 30_000], n_studies=5)
 ax = plots.recovery(sizes)
 ax.set_title("Finding roles takes about 10,000 messages, or 80 a person")
 plt.show()
@@ -659,12 +800,10 @@ sizes.groupby("messages").agg(
 
 # %% [markdown]
 # A few thousand messages can show *that* there is influence. They cannot show *who* has it, and the
-# model then reports one block and no roles. Studies of the same size also differ widely, and you will
-# run only one: plan for the lowest dots, not for the mean.
-#
-# These figures are for a strong effect of 0.7 between two roles, without confounders or days without
-# a device. Weaker effects need many more messages. Before you collect data, run `evaluate.recovery`
-# with your own numbers.
+# model then reports one block and no roles. Studies of the same size also differ, and you will run
+# only one: plan for the lowest dots, not for the mean. These figures are for a strong effect of 0.7
+# between two roles, without confounders or days without a device. Weaker effects need many more
+# messages.
 #
 # ## Key ideas
 #
@@ -674,6 +813,7 @@ sizes.groupby("messages").agg(
 # - A cut of a tree of friends cannot find roles that run across friendships.
 # - Steps rise on half of all days, and people do not write at random. Compare like days with like,
 #   and judge a message by the next day.
+# - A message cannot change the past. If it seems to, you are looking at confounding.
 # - A day without a count is not a day of zero steps.
 # - Ask whether there is any influence before you ask whose it is. The second question needs far
 #   more data.
@@ -805,5 +945,110 @@ check("1.5", answer)
 # Only lag 0. There the good day causes the message, and daily counts cannot tell that from the
 # reverse. A later day's steps cannot have caused an earlier message. The price of `lag=1` is that it
 # misses a real effect which is over by midnight.
+#
+# </details>
+
+# %% [markdown]
+# ### Exercise 1.6: one interval from three
+#
+# In a programme whose messages were not randomised, the three 99% intervals are 210 to 390 steps
+# (plain), −60 to 160 (against the future) and 20 to 220 (against the past). What is the lower end
+# of the interval that `effect_on_steps` reports?
+
+# %% tags=["exercise"]
+answer = ...
+
+# %% tags=["solution", "hide-cell"]
+answer = min(210, -60, 20)
+
+# %%
+check("1.6", answer)
+
+# %% [markdown] tags=["solution"]
+# <details><summary>Discussion</summary>
+#
+# The interval runs from −60 to 390, so no effect is claimed, although two of the three exclude
+# zero. A plain estimate far above the other two is the mark of drift. The messages may still help:
+# this study cannot tell.
+#
+# </details>
+
+# %% [markdown]
+# ## Quiz
+
+# %% [markdown] tags=["quiz"]
+# **1. CPP gives 0.9 from one community to another. What does that tell you?**
+#
+# - A. Nine messages in ten work.
+# - B. On days that rose, few other people had written too.
+# - C. Steps rise by 90%.
+#
+# <details><summary>Answers</summary>
+#
+# - A. No. CPP never counts the messages that failed.
+# - B. Right. The number is a share of the credit for a rise.
+# - C. No. CPP sees only whether a day rose, not by how much.
+#
+# </details>
+
+# %% [markdown] tags=["quiz"]
+# **2. Steps rise on 62% of days after a message, and on 50% of others. What follows?**
+#
+# - A. A message works 12% of the time.
+# - B. Messages help, though we cannot say how much.
+# - C. Nothing yet: the two kinds of day may differ.
+#
+# <details><summary>Answers</summary>
+#
+# - A. No. Even at random it would be 24%: half of its work is hidden.
+# - B. No. Useless messages sent after low days give this gap.
+# - C. Right. Compare like days with like first.
+#
+# </details>
+
+# %% [markdown] tags=["quiz"]
+# **3. Steps go as strongly with later messages as with yesterday's. What is the likely cause?**
+#
+# - A. Something that drifts raises both steps and messages.
+# - B. The effect of a message lasts for days.
+# - C. The study is too small.
+#
+# <details><summary>Answers</summary>
+#
+# - A. Right. A later message cannot have caused the steps.
+# - B. No. That would show in earlier messages, not in later ones.
+# - C. No. A larger one would measure the same bias more precisely.
+#
+# </details>
+
+# %% [markdown] tags=["quiz"]
+# **4. An export has 0 steps on days without the device. What should become of those days?**
+#
+# - A. They stay, since 0 is what was measured.
+# - B. They get yesterday's count.
+# - C. The people who have any are removed.
+# - D. They are left out as days without a count.
+#
+# <details><summary>Answers</summary>
+#
+# - A. No. Nothing was measured, and 0 after 0 would count as a rise.
+# - B. No. Each would then count as a day that matched yesterday.
+# - C. No. That throws away most people, and keeps only the keenest.
+# - D. Right. Missing is never zero.
+#
+# </details>
+
+# %% [markdown] tags=["quiz"]
+# **5. With 2,700 messages the model finds influence but no roles. What do you report?**
+#
+# - A. Everyone has the same influence.
+# - B. The study cannot say who moves whom.
+# - C. The roles that CPP finds instead.
+#
+# <details><summary>Answers</summary>
+#
+# - A. No. At this size it misses even strong roles.
+# - B. Right. That takes about 80 messages a person, or more.
+# - C. No. CPP's communities follow the tree of friends, not the influence.
 #
 # </details>

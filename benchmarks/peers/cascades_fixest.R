@@ -56,6 +56,6 @@ analyse <- function() {
 setFixest_fml(..controls = c(paste0("steps", 1:4), paste0("gap", 1:4), "standing", "product", "earlier"))
 seconds <- Inf
 for (run in 1:(if (nrow(steps) < 1e6) 3 else 1)) {
-  seconds <- min(seconds, system.time(found <- analyse())[["user.self"]])
+  seconds <- min(seconds, system.time(found <- analyse())[["elapsed"]])
 }
 write.csv(data.frame(found, seconds), row.names = FALSE)

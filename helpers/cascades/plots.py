@@ -14,7 +14,6 @@ from helpers import checks, figures
 from helpers.cascades.data.checking import as_times, check_messages, check_steps, require_table
 from helpers.cascades.published.communities import CPP, CSI
 from helpers.cascades.published.hierarchy import sibling_pairs
-from helpers.cascades.recommended.effect import span
 from helpers.cascades.recommended.influence_blocks import InfluenceBlocks
 from helpers.cascades.roles import ROLES
 from helpers.errors import InputError
@@ -45,7 +44,8 @@ def comparisons(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     >>> ax = cascades.plots.comparisons(cascades.effect_by_comparison(messages, steps))
     """
     checks.require_columns(table, ["estimate", "standard_error", "lower", "upper"], "table")
-    spanned = span(table)
+    alike = table.groupby(level=list(range(table.index.nlevels - 1)), sort=False)
+    spanned = alike.agg({"lower": "min", "upper": "max"})
     ax = figures.axes(ax, figsize=(7.5, 1.5 + 0.8 * len(spanned)))
     ax.barh(
         range(len(spanned)),

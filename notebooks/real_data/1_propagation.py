@@ -1,14 +1,15 @@
 # %% [markdown]
-# # Real data: steps, messages and news cascades
+# # Real data: steps, messages, adoptions and news
 #
 # [Chapter 1](../1_propagation.ipynb) tested its methods on simulated steps, which are tidier than
 # real ones. We could not obtain an open study with both messages and steps. So this case study uses
-# three real data sets that each have a part.
+# four real data sets that each have a part.
 #
 # | Data | What is real | Source |
 # |---|---|---|
 # | LifeSnaps | Daily Fitbit steps of 71 volunteers, 2021 to 2022 | [Yfantidou et al. 2022](../../book/references.md#yfantidou-2022) |
 # | CollegeMsg | Who wrote to whom and when, among 1,899 students in 2004 | [Panzarasa et al. 2009](../../book/references.md#panzarasa-2009) |
+# | Korean villages | Who talked to whom, and when 1,047 women took up family planning | [Rogers and Kincaid 1981](../../book/references.md#rogers-1981) |
 # | MemeTracker | When news sites picked up the same phrase | [Leskovec et al. 2009](../../book/references.md#leskovec-2009) |
 #
 # > **What is not real.** We lay the students' messages over the volunteers' steps. The two groups
@@ -18,6 +19,7 @@
 
 # %%
 import matplotlib.pyplot as plt
+import networkx as nx
 import numpy as np
 import pandas as pd
 from IPython.display import Markdown
@@ -39,7 +41,7 @@ plt.show()
 # %% tags=["remove-input"]
 recorded = steps.groupby("person")["steps"].count()
 Markdown(
-    f"Of {len(steps):,} rows, {steps['steps'].isna().sum():,} have no count. Only "
+    f"Of {len(steps):,} rows, {steps['steps'].isna().sum():,} have no count, or 0 steps. Only "
     f"{(recorded >= 80).sum()} of the {len(recorded)} people have 80 recorded days. The "
     "recommended model does not need that filter, so we keep everyone."
 )
@@ -144,9 +146,42 @@ ax.set_title("On real steps too, a constant background invents influence")
 plt.show()
 
 # %% [markdown]
-# ## An effect that we plant
+# ## Effects that we plant
 #
-# A test that always says no would have passed so far. So we now change the real steps: with a known
+# ### A dose of steps
+#
+# A test that always says no would have passed so far. So we now change the real steps. First we run
+# an experiment: on each day a coin decides who gets a prompt, and a prompt adds 500 steps to that
+# very day.
+
+# %%
+worn = steps.dropna()
+
+
+def experiment(seed):
+    heads = np.random.default_rng(seed).random(len(worn)) < 0.5
+    prompts = pd.DataFrame({"sender": "app", "receiver": worn["person"], "time": worn["date"]})
+    dosed = worn.assign(steps=worn["steps"] + 500 * heads)
+    return cascades.effect_on_steps(prompts[heads], dosed, randomised=True)
+
+
+report(experiment(seed=0))
+
+# %% [markdown]
+# A 95% interval should hold the truth in 95 of 100 experiments, on the day itself and on the next,
+# when the truth is 0. We toss the coins 200 times over.
+
+# %%
+repeats = pd.concat(experiment(seed) for seed in range(200))
+dose = np.where(repeats.index == 0, 500, 0)
+repeats["holds the truth"] = (repeats["lower"] <= dose) & (dose <= repeats["upper"])
+repeats["finds an effect"] = (repeats["lower"] > 0) | (repeats["upper"] < 0)
+repeats.groupby("lag").mean().round({"estimate": -1, "lower": -1, "upper": -1}).round(3)
+
+# %% [markdown]
+# ### A chance of a rise
+#
+# Back to the students' messages, which nobody randomised. With a known
 # probability, each sender lifts the receiver's next day to a little above the day before.
 
 # %%
@@ -164,8 +199,10 @@ for truth in [0.05, 0.1, 0.2, 0.3, 0.5]:
         "upper": upper.iat[0, 0],
     }
 planted = pd.DataFrame.from_dict(rows, orient="index").rename_axis("planted")
-assert (planted["blocks"] == 1).all()
 planted.round(2)
+
+# %% tags=["remove-cell", "guard"]
+assert (planted["blocks"] == 1).all()
 
 # %% mystnb={"image": {"alt": "Estimated against planted influence, with intervals. The points follow the diagonal."}}
 ax = figures.axes(figsize=(7.5, 3.4))
@@ -182,13 +219,71 @@ Markdown(
     f"The model finds {planted['any influence'].sum()} of the {len(planted)} effects, and its "
     f"estimate is never further than {(planted['estimate'] - planted.index).abs().max():.2f} from "
     f"the truth. The interval holds the truth in {covered.sum()} cases. Everyone was given the same "
-    "influence, and the model rightly reports one block each time."
+    "influence, and the model rightly reports one block each time. Where it finds no evidence, "
+    "the interval starts at zero."
 )
+
+# %% [markdown]
+# ## Real adoptions: Korean villages
+#
+# From here on nothing is invented. In 1973, women in 25 villages said with whom they talked about
+# family planning, and in which year they had taken it up. Did it pass from friend to friend? This is
+# a single [cascade](../../book/glossary.md#cascade), and its trouble is the
+# [base rate](../../book/glossary.md#base-rate): a national programme reached everyone, more in
+# some years than in others.
+
+# %%
+korea = datasets.load_korea()
+talks = korea.nominations.query("question == 'talks about family planning'")
+talks = talks[talks["nominee"].isin(korea.women["pupil"])]
+villages = nx.DiGraph(zip(talks["nominee"], talks["pupil"], strict=True))
+villages.add_nodes_from(korea.women["pupil"])
+adopters = korea.women.dropna(subset="adopted")
+log = pd.DataFrame({"cascade": 1, "person": adopters["pupil"], "time": adopters["adopted"]})
+adoptions = cascades.exposures_from_cascades(villages, log)
+report(adoptions)
+
+# %% [markdown]
+# Each [trial](../../book/glossary.md#trial) is now a year of a woman who has not yet adopted. She is
+# exposed if someone whom she named adopted the year before. The background has a term for each year,
+# and for each separate part of the network, which here is mostly a village.
+
+# %%
+spread = cascades.InfluenceBlocks(random_state=0).fit(adoptions)
+report(spread)
+
+# %% mystnb={"image": {"alt": "The yearly share of women who adopt, with and without a friend who adopted the year before, and the fitted base rate. The share with such a friend is higher in most years."}}
+years = adoptions.days.assign(base=spread.background_.predict(adoptions))
+years["year"] = years["day"] + int(log["time"].min())
+rates = years.groupby(["year", years["senders"] > 0])["success"].mean().unstack()
+ax = figures.axes(figsize=(7.5, 3.4))
+ax.plot(rates[True], "o-", color=figures.RECOMMENDED, label="a friend adopted last year")
+ax.plot(rates[False], "s-", color=figures.BASELINE, label="none did")
+ax.plot(years.groupby("year")["base"].mean(), "--", color=figures.TRUTH, label="fitted base rate")
+ax.set(xlabel="Year", ylabel="Share who adopt", ylim=(0, None))
+ax.set_title("A friend's adoption adds a little to a base rate that moves")
+ax.legend(loc="lower left", ncols=3)
+plt.show()
+
+# %% tags=["remove-input"]
+lower, upper = (end.iat[0, 0] for end in spread.influence_interval())
+no_base_rate = cascades.exposures_from_cascades(villages, log, min_delay=0)
+Markdown(
+    f"Net of the base rate, a friend's adoption brings on a woman's own with probability "
+    f"{spread.overall_influence_:.2f} (95% interval {lower:.2f} to {upper:.2f}). With no base rate, "
+    "where every friend who adopted no later may take the credit, the same data give "
+    f"{cascades.detect_influence(no_base_rate).probability:.2f}. Even the small figure is an "
+    "association: the women named their friends after the fact, and friends are alike."
+)
+
+# %% tags=["remove-cell", "guard"]
+assert spread.any_influence_ and spread.n_blocks_ == 1
+assert (rates[True] > rates[False]).mean() > 0.5
 
 # %% [markdown]
 # ## Real cascades: MemeTracker
 #
-# Here nothing is invented. Each [cascade](../../book/glossary.md#cascade) is a phrase that spread
+# Each [cascade](../../book/glossary.md#cascade) is a phrase that spread
 # among news sites, in the sample that came with the program Spine
 # ([Mathioudakis et al. 2011](../../book/references.md#mathioudakis-2011)). Any linked site that
 # used the phrase no later than another is its possible parent. A made-up site, `omega`, starts every
@@ -243,8 +338,10 @@ answers = {
     name: cascades.detect_influence(cascades.exposures_from_cascades(links, log))
     for name, log in logs.items()
 }
-assert answers["simulated"].any_influence and not answers["real"].any_influence
 pd.DataFrame([vars(answer) for answer in answers.values()], index=list(answers)).round(2)
+
+# %% tags=["remove-cell", "guard"]
+assert answers["simulated"].any_influence and not answers["real"].any_influence
 
 # %% [markdown]
 # The test sees the simulated spread at once. In the real cascades, sites follow their neighbours no
@@ -259,5 +356,7 @@ pd.DataFrame([vars(answer) for answer in answers.values()], index=list(answers))
 #   with no messages at all.
 # - With real steps and real message timing that are unrelated, the recommended test finds nothing,
 #   even when messages follow low days. It finds a planted effect and measures it.
+# - A dose of steps that is given at random is recovered, with intervals as reliable as they claim.
+# - In the Korean villages, most of what looks like spread from friend to friend is the base rate.
 # - Our EM gives the same likelihood as an independent program on real cascades. A good fit is still
 #   no evidence of influence: test for that first.

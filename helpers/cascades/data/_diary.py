@@ -20,20 +20,32 @@ from helpers.cascades.data.checking import (
 )
 
 WEEK = 7
-# Wider than the calendar, so that no window reaches from one person's days into the next one's.
-_DAYS_PER_PERSON = 2**24
+# 16 bytes a day, so 1.6 GB.
+_LONGEST_LINE = 100_000_000
 
 
 class Diary:
-    """The recorded days of a checked steps table, sorted by person and day."""
+    """The recorded days of a checked steps table, sorted by person and day.
+
+    Everyone's days, from her first to her last and one blank day on either side, lie along one
+    line, so that finding a day is arithmetic. The position -1 is a person without any.
+    """
 
     def __init__(self, steps: pd.DataFrame, people: pd.Index) -> None:
         person, day = positions_in(people, steps["person"]), day_numbers(steps["date"])
         checks.require_size("people", len(people), MAX_PEOPLE)
         checks.require_size("different dates", len(pd.unique(day)), MAX_DATES)
-        key = person * _DAYS_PER_PERSON + day
-        order = np.argsort(key, kind="stable")
-        self._key = key[order]
+        first, last = np.full((2, len(people) + 1), [[day.max()], [day.min()]])
+        np.minimum.at(first, person, day)
+        np.maximum.at(last, person, day)
+        self._before, self._after = first - 1, np.maximum(first, last) + 1
+        ends = np.cumsum(self._after - self._before + 1)
+        checks.require_size("days between first and last counts", ends[-1], _LONGEST_LINE)
+        self._shift = ends - 1 - self._after
+        order = np.argsort(self._place(person, day), kind="stable")
+        self._row = np.full(ends[-1], -1)
+        self._row[self._place(person, day)[order]] = np.arange(len(order))
+        self._next_row = np.append(0, np.cumsum(self._row >= 0))
         self.people, self.dates = people, _first_to_last(day)
         self.person: Ints = person[order]
         self.day: Ints = day[order]
@@ -52,24 +64,18 @@ class Diary:
 
     def earlier(self, values: Floats, days_ago: int) -> Floats:
         """Return for each row the value of the same person `days_ago`, or NaN without one."""
-        # Lay all days along one line, and shorten the gaps that are too long to matter.
-        place = np.minimum(np.diff(self._key, prepend=-_DAYS_PER_PERSON), days_ago + 1).cumsum()
-        line = np.full(place[-1] + 1, np.nan)
-        line[place] = values
-        return line[place - days_ago]
-
-    def position(self, person: Ints, day: Ints) -> Ints:
-        """Return the row of each person's day, or of the next recorded one."""
-        return np.searchsorted(self._key, person * _DAYS_PER_PERSON + day)
+        return np.append(values, np.nan)[self.find(self.person, self.day - days_ago)]
 
     def find(self, person: Ints, day: Ints) -> Ints:
         """Return the row of each person's day, and -1 where it has no count."""
-        row = np.minimum(self.position(person, day), len(self._key) - 1)
-        return np.where((self.person[row] == person) & (self.day[row] == day), row, -1)
+        return self._row[self._place(person, day)]
+
+    def _place(self, person: Ints, day: Ints) -> Ints:
+        return self._shift[person] + day.clip(self._before[person], self._after[person])
 
     def mean(self, values: Floats, person: Ints, first: Ints, days: int, least: int) -> Floats:
         """Average `values` over `days` days from `first`; NaN with under `least` recorded."""
-        start, stop = self.position(person, first), self.position(person, first + days)
+        start, stop = (self._next_row[self._place(person, day)] for day in (first, first + days))
         count = stop - start
         if days == 1:  # a running total would blur the tie between two equal counts
             total = values[np.minimum(start, len(values) - 1)]

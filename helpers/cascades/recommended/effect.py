@@ -8,8 +8,8 @@ from scipy import stats
 
 from helpers import checks
 from helpers.cascades.data._diary import WEEK, Diary, Inbox, line_up, when
-from helpers.cascades.data.checking import MAX_LAG, Floats
-from helpers.cascades.recommended._regression import Contrast, Regression
+from helpers.cascades.data.checking import MAX_LAG, Floats, Ints
+from helpers.cascades.recommended._regression import Regression
 from helpers.errors import InputError
 from helpers.reports import attach_report, counted
 
@@ -137,6 +137,7 @@ def effect_by_comparison(
             f"{_MOST_KINDS} kinds of message."
         )
     table = pd.concat([compare(diary, inbox, diary.steps, lag, randomised, level) for lag in lags])
+    table = table.sort_index(level=["kind", "lag"], sort_remaining=False)
     if span(table).isna().any(axis=1).all():
         raise InputError(
             f"The effect of a message cannot be estimated: {_WHY_UNKNOWN}. Messages run from "
@@ -187,9 +188,9 @@ def compare(
         pd.factorize(diary.day[days])[0],
     )
 
-    rows: dict[tuple[object, int, str], Contrast] = {}
+    by_comparison = []
     n_kinds, ago = len(inbox.kinds), np.repeat(days_ago, len(inbox.kinds))
-    for name, others in subtracted.items():
+    for others in subtracted.values():
         used = np.flatnonzero(np.isin(ago, adjusted + others))
         weight = (ago[used] == lag) - np.isin(ago[used], others) / max(len(others), 1)
         weights = weight * (used % n_kinds == np.arange(n_kinds)[:, None])
@@ -197,11 +198,20 @@ def compare(
         found = regression.contrasts(
             np.append(used, rest), np.pad(weights, [(0, 0), (0, len(rest))])
         )
-        rows |= {(kind, lag, name): each for kind, each in zip(inbox.kinds, found, strict=True)}
-    table = pd.DataFrame(list(rows.values()), pd.MultiIndex.from_tuples(rows))
-    half = table["standard_error"] * stats.t.ppf((1 + level) / 2, table.pop("degrees_of_freedom"))
-    table = table.assign(lower=table["estimate"] - half, upper=table["estimate"] + half)
-    return table.rename_axis(["kind", "lag", "comparison"])
+        by_comparison.append(found)
+    estimate, error, freedom = np.transpose(by_comparison).reshape(3, -1)
+    half = error * stats.t.ppf((1 + level) / 2, freedom)
+    return pd.DataFrame(
+        {
+            "estimate": estimate,
+            "standard_error": error,
+            "lower": estimate - half,
+            "upper": estimate + half,
+        },
+        pd.MultiIndex.from_product(
+            [inbox.kinds, [lag], list(subtracted)], names=["kind", "lag", "comparison"]
+        ),
+    )
 
 
 def _adjustment(
@@ -249,13 +259,13 @@ def _or_zero(values: Floats) -> Floats:
 
 def span(comparisons: pd.DataFrame) -> pd.DataFrame:
     """Take the middle estimate, the lowest lower end and the highest upper end."""
-    alike = comparisons.groupby(level=list(range(comparisons.index.nlevels - 1)))
+    index = comparisons.index.droplevel(-1).unique()
+    estimate, lower, upper = (
+        comparisons[name].to_numpy().reshape(len(index), -1)
+        for name in ["estimate", "lower", "upper"]
+    )
     return pd.DataFrame(
-        {
-            "estimate": alike["estimate"].median(skipna=False),
-            "lower": alike["lower"].min(skipna=False),
-            "upper": alike["upper"].max(skipna=False),
-        }
+        {"estimate": np.median(estimate, 1), "lower": lower.min(1), "upper": upper.max(1)}, index
     )
 
 
