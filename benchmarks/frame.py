@@ -149,7 +149,7 @@ def _long_runs() -> dict[str, Callable[..., Any]]:
     network_model = bayesnet.StructuralEM(trial.tiers, random_state=0)
     programme = cascades.synthetic.make_study(random_state=1)
     seen = cascades.exposures_from_messages(programme.messages, programme.steps)
-    school = diffusion.synthetic.make_study(52, random_state=1)
+    school = diffusion.synthetic.make_study(26, random_state=1)
     network = diffusion.build_network(school.nominations, school.pupils)
     city = topics.synthetic.make_study(random_state=1)
 
@@ -164,7 +164,7 @@ def _long_runs() -> dict[str, Callable[..., Any]]:
         ),
         "Cross-validation of influence blocks": partial(cascades.evaluate.cross_validate, seen),
         "Cross-validation of areas": validate_areas,
-        "Scenario grid of 52 classes": partial(
+        "Scenario grid of 26 classes": partial(
             diffusion.compare_strategies,
             diffusion.DiffusionModel(),
             network,

@@ -16,7 +16,8 @@ def suspected_code(values: np.ndarray) -> int | None:
     True
     """
     values = values[~np.isnan(values)]
-    if (values == 9).sum() >= 3 and _is_short_scale(values[values != 9]):
+    # 9 is a code only beside a short scale, on which it recurs and 6 to 8 never occur.
+    if 3 <= (values == 9).sum() <= len(values) - 10 and np.isin(values, [*range(6), 9]).all():
         return 9
     is_code = np.isin(values, _HIGH + _LOW)
     rest = values[~is_code]
@@ -34,7 +35,3 @@ def suspected_code(values: np.ndarray) -> int | None:
         if suspect or (code in _NINES and count >= 5 + 12 * usual):
             return int(code)
     return None
-
-
-def _is_short_scale(values: np.ndarray) -> bool:
-    return len(values) >= 10 and bool(np.isin(values, range(6)).all())

@@ -68,7 +68,5 @@ def _size(result: object) -> int:
 
 
 def _notes_of(result: Any) -> dict[str, Any]:
-    for place in ("attrs", "graph"):
-        if isinstance(notes := getattr(result, place, None), dict):
-            return notes
-    return getattr(result, "__dict__", {})
+    places = (getattr(result, place, None) for place in ("attrs", "graph", "__dict__"))
+    return next((notes for notes in places if isinstance(notes, dict)), {})
