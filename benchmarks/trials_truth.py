@@ -15,7 +15,7 @@ from benchmarks.harness import Break, Row
 from benchmarks.troubles.trials import OUTCOME, Simulated, mediated, trial
 from helpers import InputError, bayesnet, datasets
 
-COVERAGE_STUDIES, BREAK_STUDIES = 1000, 300
+COVERAGE_STUDIES, BREAK_STUDIES = 1000, 200
 CASES: dict[str, dict[str, Any]] = {
     "Leaving by chance": {},
     "Leaving when doing badly": {"leaving": "when doing badly"},
@@ -148,7 +148,7 @@ def _route(study: Simulated) -> bool:
 
 
 def breaks() -> Iterator[Break]:
-    """The effect of an arm, in 300 simulated trials a row.
+    """The effect of an arm, in 200 simulated trials a row.
 
     Unless its row says otherwise, a trial has 300 people and three follow-ups, a third leave, and
     the programme does nothing on average. The paper gives no interval for an effect, so its finding

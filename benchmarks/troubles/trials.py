@@ -47,10 +47,10 @@ def trial(
         return rng.normal(size=(count, 4)) @ np.linalg.cholesky(lasting).T
 
     treated, latent = rng.permutation(people) % 2, waves(people)
-    survey = pd.DataFrame({"age": rng.normal(50, 10, people).round()})
+    columns = {"age": rng.normal(50, 10, people).round()}
     if schools:
         size = rng.uniform(0.5, 1.5, schools)
-        survey["school"] = school = rng.choice(schools, people, p=size / size.sum())
+        columns["school"] = school = rng.choice(schools, people, p=size / size.sum())
         treated, latent = school % 2, 0.9**0.5 * latent + 0.1**0.5 * waves(schools)[school]
     latent += np.outer(treated * (effect - uneven * latent[:, 0]), [0, 0.5, 1, 1])
     scores, truth = {
@@ -69,8 +69,8 @@ def trial(
     concepts = {"score": scores} | {f"q{k}": 0.3 * latent + waves(people) for k in range(others)}
     tiers = [[f"{name}_T{wave}" for name in concepts] for wave in range(4)]
     for name, values in concepts.items():
-        survey[[f"{name}_T{wave}" for wave in range(4)]] = np.where(gone, np.nan, values)
-    survey["arm"] = np.where(treated, "programme", "control")
+        columns |= {f"{name}_T{at}": v for at, v in enumerate(np.where(gone, np.nan, values).T)}
+    survey = pd.DataFrame(columns | {"arm": np.where(treated, "programme", "control")})
     tiers[0] += ["arm", "age"]
     return Simulated(survey, StructuralEM(tiers, roots=["arm"]), {"total": truth})
 

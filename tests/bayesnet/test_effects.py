@@ -306,6 +306,7 @@ def treated(survey):
         ({}, {"arm": "age"}, "an arm needs"),
         ({}, {"leavers": "worse"}, "leavers must be"),
         ({}, {"shift": np.nan}, "shift must be"),
+        ({}, {"cluster": [1, 2]}, "Series by person"),
         ({}, {"baseline": "age"}, "must all differ"),
         ({"ward": lambda s: s.index % 5 * 2 + treated(s)}, {}, "'ward'.*cluster='ward'"),
         ({"ward": lambda s: s.index % 2 * 2 + treated(s)}, {"cluster": "ward"}, "at least 3"),

@@ -65,10 +65,9 @@ def randomised_units(
         return np.arange(known.sum())
     if not isinstance(cluster, pd.Series):
         checks.require_columns(survey, [cluster], "survey")
-        cluster = survey[cluster]
-    cluster = cluster.reindex(survey.index)[known]
-    checks.require_filled(cluster.to_frame("cluster="), ["cluster="], "survey")
-    unit = pd.factorize(cluster)[0]
+    groups = (survey[cluster] if isinstance(cluster, str | int) else cluster).reindex(survey.index)
+    checks.require_filled(groups[known].to_frame("cluster="), ["cluster="], "survey")
+    unit = pd.factorize(groups[known])[0]
     counts = pd.Series(unit[seen]).groupby(survey[arm].to_numpy()[known][seen]).nunique()
     if counts.min() < MIN_CLUSTERS_PER_ARM:
         raise InputError(

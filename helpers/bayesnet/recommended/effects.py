@@ -267,7 +267,7 @@ class _Effect:
         t, tips = special.stdtrit(self.trial.df, (1 + level) / 2), []
         for at, (estimate, slope) in enumerate(zip(self.estimate, self.per_shift, strict=True)):
             square = np.array([slope**2, 2 * slope * estimate, estimate**2])
-            roots = np.roots(square - t**2 * self.variance[:, at]) if self.n_missing[at] else []
+            roots = np.roots((square - t**2 * self.variance[:, at]) * (self.n_missing[at] > 0))
             against = [root.real for root in roots if not root.imag and root.real * estimate < 0]
             tip = min(against, key=abs, default=-np.sign(estimate) * np.inf)
             tips.append(tip if found[at] else np.nan)

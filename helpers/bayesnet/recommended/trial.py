@@ -48,6 +48,8 @@ class Trial:
     ) -> None:
         require_model(model)
         checks.require_columns(survey, [arm, *wanted], "survey")
+        if not isinstance(cluster, str | int | pd.Series | None):
+            raise InputError("cluster must be a column's name, or a Series by person.")
         roots = () if model.roots is None else model.roots
         listed = survey if model.tiers is None else [name for t in model.tiers for name in t]
         tier_of = assign_tiers(list(dict.fromkeys([*listed, *roots])), model.tiers, roots)
@@ -140,7 +142,7 @@ def _measure(column: pd.Series) -> np.ndarray:
     levels = observed_levels(column)
     plain = set(levels) == {0, 1} or [str(level).lower() for level in levels] == ["no", "yes"]
     if len(levels) > 1 and not (
-        plain or (len(levels) == 2 and getattr(column.dtype, "ordered", 0))
+        plain or (len(levels) == 2 and getattr(column.dtype, "ordered", False))
     ):
         raise InputError(
             f"survey, column {column.name!r}: {checks.some(levels)} are neither numbers nor yes "
