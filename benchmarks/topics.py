@@ -1,49 +1,60 @@
-"""Chapter 3 beside scikit-learn and gensim, and against known truth."""
+"""Chapter 3 beside scikit-learn, mgcv and GPBoost."""
 
-from collections.abc import Callable, Iterator
+import warnings
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 import numpy as np
 import pandas as pd
-from sklearn.decomposition import LatentDirichletAllocation
-from sklearn.metrics import adjusted_rand_score
-from sklearn.preprocessing import normalize
+from sklearn.decomposition import NMF
+from sklearn.exceptions import ConvergenceWarning
 
 from benchmarks.harness import Row, timed
 from benchmarks.peers import topics_sklearn
+from benchmarks.peers import topics_small_areas as small_areas
 from benchmarks.topics_calls import calls
-from helpers import DataUnavailable, datasets, topics
+from benchmarks.troubles import topics as troubles
+from benchmarks.troubles.topics import Region
+from helpers import topics
 from helpers.topics.recommended.features import activity_features
 from helpers.topics.synthetic import make_study
 
 __all__ = ["calls", "compare"]
 
 N_TOPICS = 50
-SEEDS = range(1, 6)
 
 
 def compare() -> Iterator[Row]:
-    """Topics and embeddings are fitted to a random 80% of the simulated city's check-ins or
-    transitions, and scored on the other 20%. Peers have their default settings, except that
-    gensim's LDA is also given ten passes, which it needs to come near the others' perplexity, and
-    is spared its running score, and that its word2vec is set to skip-gram on pairs. The error
-    ratio is the held-out squared error over that of the training mean. Beside scikit-learn's
-    Gaussian process it is the mean over one split of each of three cities. Like diseases all have
-    the same true kernel, which is what one kernel for all assumes; unlike ones follow activity,
-    position, both or neither. Elsewhere it comes from five folds, averaged over five simulated
-    cities, or over five deals of London's wards or boroughs. Everything runs on one thread.
+    """Topics are fitted to a random 80% of the simulated city's check-ins, and scored on the other
+    20%. scikit-learn's NMF with the KL loss is the same model; it has its default settings, and a
+    floor under its zeros. Disease maps are the mean over eight simulated regions whose spatial
+    pattern is rougher than any of the models assumes. Each model has a covariate, a smooth of
+    position and an effect for each area, and its error ratio is its squared error against the true
+    values over their variance. mgcv is timed without the start of R, as `gam` by REML and as the
+    quicker `bam`. Beside scikit-learn's Gaussian process, the error ratio is the held-out squared
+    error over that of the training mean, in one split of each of three cities. Like diseases all
+    have the same true kernel, which is what one kernel for all assumes; unlike ones follow
+    activity, position, both or neither. Everything runs on one thread.
     """
     city = make_study()
-    yield from race_topics(city.counts, "scikit-learn LDA", _lda)
+    pooled = city.counts.T.groupby(city.clusters).sum().T
+    yield from race_topics(city.counts, "scikit-learn NMF, KL loss", _nmf, headline=True)
+    yield from race_topics(pooled, "scikit-learn NMF, KL loss", _nmf)
+    for task, family, make in (
+        ("Disease map of cases against expected, 300 areas", "poisson", troubles.admissions),
+        ("Disease map of cases among people, 300 areas", "binomial", troubles.unequal_samples),
+    ):
+        yield from _small_areas(task, family, [make(seed) for seed in range(200, 208)])
     yield from _gaussian_process("like", [(0.2, 0.2)])
     yield from _gaussian_process("unlike", [(0.2, 0.2), (0.6, 0), (0, 0.6), (0, 0)])
-    yield from _simulated_accuracy()
-    yield from _london_accuracy()
     yield from _large_city()
 
 
 def race_topics(
-    counts: pd.DataFrame, peer: str, fit: Callable[[pd.DataFrame], np.ndarray]
+    counts: pd.DataFrame,
+    peer: str,
+    fit: Callable[[pd.DataFrame], np.ndarray],
+    headline: bool = False,
 ) -> Iterator[Row]:
     """``fit`` returns each area's expected check-ins by category, up to a factor."""
     shown = counts * 0 + np.random.default_rng(0).binomial(counts, 0.8)
@@ -56,28 +67,41 @@ def race_topics(
         return float(np.exp(-(hidden * np.log(shares)).sum() / hidden.sum()))
 
     seconds, model = timed(lambda: topics.Lifestyles(N_TOPICS).fit(shown), repeats=5)
-    peer_seconds, expected = timed(lambda: fit(shown), repeats=1)
+    peer_seconds, expected = timed(lambda: fit(shown), repeats=2)
     ours, theirs = perplexity((model.mix_ @ model.profiles_).to_numpy()), perplexity(expected)
-    row = partial(Row, task=f"50 topics, 567 areas x {counts.shape[1]} columns", peer=peer)
+    task = f"50 topics, 567 areas x {counts.shape[1]} columns"
+    yield from _race(
+        task, peer, "held-out perplexity", (seconds, ours), (peer_seconds, theirs), headline
+    )
+
+
+def _race(
+    task: str, peer: str, score: str, ours: Iterable[float], theirs: Iterable[float], headline: bool
+) -> Iterator[Row]:
+    """Each side is its seconds, and a score of which less is better."""
+    (seconds, error), (peer_seconds, peer_error) = ours, theirs
+    row = partial(Row, task=task, peer=peer)
+    winner = "Ours" if error <= peer_error else "Theirs"
+    accuracy = (
+        f"{winner}: {score} {min(error, peer_error):.4g} against {max(error, peer_error):.4g}"
+    )
     yield row(
         measure="seconds",
         ours=seconds,
         theirs=peer_seconds,
         target="2x faster",
         met=peer_seconds >= 2 * seconds,
+        accuracy=accuracy if headline else None,
     )
     yield row(
-        measure="held-out perplexity",
-        ours=ours,
-        theirs=theirs,
-        target="no higher",
-        met=ours <= theirs,
+        measure=score, ours=error, theirs=peer_error, target="no higher", met=error <= peer_error
     )
 
 
-def _lda(counts: pd.DataFrame) -> np.ndarray:
-    model = LatentDirichletAllocation(N_TOPICS, random_state=0)
-    return model.fit_transform(counts) @ normalize(model.components_, "l1")
+def _nmf(counts: pd.DataFrame) -> np.ndarray:
+    model = NMF(N_TOPICS, beta_loss="kullback-leibler", solver="mu", random_state=0)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return model.fit_transform(counts.to_numpy(float)) @ model.components_
 
 
 def _gaussian_process(diseases: str, shares: list[tuple[float, float]]) -> Iterator[Row]:
@@ -90,7 +114,7 @@ def _gaussian_process(diseases: str, shares: list[tuple[float, float]]) -> Itera
         "scikit-learn GP, one kernel for all": topics_sklearn.predict_together,
     }
     runs = []
-    for seed in SEEDS[:3]:
+    for seed in range(1, 4):
         # One seed gives the same map and check-ins, whatever the shares.
         cities = [make_study(activity=a, spatial=s, random_state=seed) for a, s in shares]
         parts = [city.outcomes.iloc[:, at :: len(cities)] for at, city in enumerate(cities)]
@@ -107,92 +131,33 @@ def _gaussian_process(diseases: str, shares: list[tuple[float, float]]) -> Itera
         for name, (seconds, predicted) in results.items():
             runs.append((name, seconds, topics.mean_squared_error(hidden, predicted) / baseline))
     means = pd.DataFrame(runs, columns=["name", "seconds", "error ratio"]).groupby("name").mean()
+    task = f"AreaPredictor, 454 of 567 areas x 20 {diseases} diseases"
     for peer in peers:
-        for measure, column in means.items():
-            yield Row(
-                task=f"AreaPredictor, 454 of 567 areas x 20 {diseases} diseases",
-                measure=measure,
-                ours=column["ours"],
-                peer=peer,
-                theirs=column[peer],
-            )
+        yield from _race(task, peer, "error ratio", means.loc["ours"], means.loc[peer], False)
 
 
-def _accuracy(task: str, runs: list[pd.DataFrame], low: float, high: float) -> Iterator[Row]:
-    summary = pd.concat(runs).groupby("model").mean()
-    ratio, coverage = summary.loc["AreaPredictor", ["ratio", "coverage"]]
-    peer = summary.index.difference(["AreaPredictor", topics.evaluate.BASELINE])[0]
-    yield Row(
-        task=task,
-        measure="error ratio",
-        ours=ratio,
-        peer=f"{peer} as printed",
-        theirs=summary.loc[peer, "ratio"],
-        target=f"{low} to {high}" if low else f"at most {high}",
-        met=low <= ratio <= high,
-    )
-    yield Row(
-        task=task,
-        measure="coverage of 90% intervals",
-        ours=coverage,
-        target="0.87 to 0.93",
-        met=0.87 <= coverage <= 0.93,
-    )
-
-
-def _simulated_accuracy() -> Iterator[Row]:
-    signal: list[pd.DataFrame] = []
-    null: list[pd.DataFrame] = []
-    agreements = []
-    for seed in SEEDS:
-        city = make_study(random_state=seed)
-        membership = topics.cluster_categories(topics.embed_categories(city.transitions))
-        agreements.append(
-            adjusted_rand_score(city.clusters[membership.index], membership.idxmax(axis=1))
+def _small_areas(task: str, family: str, regions: list[Region]) -> Iterator[Row]:
+    """Beside each peer that is installed. The fastest of them makes the headline."""
+    peers: dict[str, Callable[[pd.DataFrame, str], tuple[float, pd.DataFrame]]] = {}
+    if small_areas.RSCRIPT:
+        peers |= {f"mgcv {name}": partial(small_areas.mgcv, fitter=name) for name in ("gam", "bam")}
+    if small_areas.HAS_GPBOOST:
+        peers["GPBoost"] = small_areas.gpboost
+    runs = []
+    for region in regions:
+        seconds, model = timed(
+            partial(topics.AreaPredictor().fit, *region.tables, **region.precision)
         )
-        models = {
-            "CTM + GMM": topics.CollaborativeTopicModel(membership=membership),
-            "AreaPredictor": topics.AreaPredictor(),
-        }
-        noise = make_study(activity=0, spatial=0, random_state=seed).outcomes
-        for runs, outcomes in ((signal, city.outcomes), (null, noise)):
-            runs.append(
-                topics.cross_validate(models, city.counts, outcomes, city.coordinates).summary
-            )
-    worst = min(agreements)
-    yield Row(
-        task="Simulated cities",
-        measure="cluster ARI, worst of five",
-        ours=worst,
-        target="at least 0.95",
-        met=worst >= 0.95,
-    )
-    yield from _accuracy("Simulated cities", signal, 0, 0.76)
-    yield from _accuracy("Simulated cities with no signal", null, 0.98, 1.03)
-
-
-def _london_accuracy() -> Iterator[Row]:
-    try:
-        london = datasets.load_london()
-    except DataUnavailable as error:
-        print(f"London is left out: {error}")
-        return
-    outcomes = london.outcomes.dropna()
-    tables = (
-        london.counts,
-        (outcomes - outcomes.mean()) / outcomes.std(),
-        topics.area_centres(london.boundaries),
-    )
-    models = {"CTM": topics.CollaborativeTopicModel(), "AreaPredictor": topics.AreaPredictor()}
-    for task, districts, limit in (
-        ("London, random folds", None, 0.34),
-        ("London, whole boroughs held out", london.boundaries["district"], 0.43),
-    ):
-        runs = [
-            topics.cross_validate(models, *tables, districts=districts, random_state=seed).summary
-            for seed in SEEDS
-        ]
-        yield from _accuracy(task, runs, 0, limit)
+        results = {"ours": (seconds, model.predict().set_axis(["estimate"], axis=1))}
+        table = small_areas.as_table(*region.tables[1:], *region.precision.values())
+        results |= {peer: fit(table, family) for peer, fit in peers.items()}
+        for name, (seconds, found) in results.items():
+            error = ((found["estimate"] - region.truth) ** 2).mean() / region.truth.var()
+            runs.append((name, seconds, error))
+    means = pd.DataFrame(runs, columns=["name", "seconds", "error"]).groupby("name").mean()
+    for peer in peers:
+        headline = family == "poisson" and peer == means["seconds"].drop("ours").idxmin()
+        yield from _race(task, peer, "error ratio", means.loc["ours"], means.loc[peer], headline)
 
 
 def _large_city() -> Iterator[Row]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from helpers import topics
 from helpers.topics import plots
-from helpers.topics.synthetic import make_study, sample_checkins, write_study
+from helpers.topics.synthetic import make_study, make_survey, sample_checkins, write_study
 
 
 def calls(scale: int) -> dict[str, Callable[[], object]]:
@@ -38,6 +38,11 @@ def calls(scale: int) -> dict[str, Callable[[], object]]:
     splits = topics.repeated_splits({}, *tables, n_repeats=1)
     curve = topics.learning_curve({}, *tables, sizes=[50, 100], n_repeats=1)
 
+    survey = make_survey(567 * scale, random_state=7)
+    sampled = None, survey.cases, survey.coordinates, survey.covariates
+    mapped = topics.AreaPredictor().fit(*sampled, people=survey.people)
+    beside = survey.cases.assign(n=survey.people["Diabetes"])
+
     folder = tempfile.TemporaryDirectory()
     checkins.to_csv(Path(folder.name, "checkins.csv"), index=False)
     city.transitions.to_csv(Path(folder.name, "transitions.csv"), index=False)
@@ -61,6 +66,7 @@ def calls(scale: int) -> dict[str, Callable[[], object]]:
         "area_map": lambda: plots.area_map(counts.sum(axis=1), boundaries, log=True),
         "prediction_map": lambda: plots.prediction_map(model, "Asthma", boundaries),
         "uncertainty_map": lambda: plots.uncertainty_map(model, "Asthma", boundaries),
+        "exceedance_map": lambda: plots.exceedance_map(mapped, "Diabetes", survey.boundaries),
         "lifestyle_picture": lambda: plots.lifestyle_picture(
             lifestyles, lifestyles.mix_.columns[0]
         ),
@@ -73,12 +79,15 @@ def calls(scale: int) -> dict[str, Callable[[], object]]:
     }
     return {
         "make_study": lambda: make_study(567 * scale, 4_000_000 * scale),
+        "make_survey": lambda: make_survey(567 * scale),
         "write_study (one size)": lambda: write_study(Path(folder.name, "study")),
         "sample_checkins": lambda: sample_checkins(city, 100_000 * scale),
         "read_checkins (100,000 rows)": reading(topics.read_checkins, "checkins.csv"),
         "read_transitions": reading(topics.read_transitions, "transitions.csv"),
         "read_counts": reading(topics.read_counts, "counts.csv"),
         "read_outcomes": reading(topics.read_outcomes, "prevalence.csv"),
+        "read_estimates": lambda: topics.read_estimates(beside, people="n"),
+        "read_covariates": lambda: topics.read_covariates(survey.covariates),
         "read_boundaries": reading(topics.read_boundaries, "boundaries.geojson"),
         "area_centres": lambda: topics.area_centres(boundaries),
         "locate_checkins": lambda: topics.locate_checkins(checkins, boundaries),
@@ -102,6 +111,16 @@ def calls(scale: int) -> dict[str, Callable[[], object]]:
         "AreaPredictor.fit": lambda: topics.AreaPredictor().fit(*tables),
         "AreaPredictor.fit, each disease with its own gaps": lambda: topics.AreaPredictor().fit(
             counts, patchy, coordinates
+        ),
+        "AreaPredictor.fit, one disease with people": lambda: topics.AreaPredictor().fit(
+            *sampled, people=survey.people
+        ),
+        "AreaPredictor.fit, one disease in five years": lambda: topics.AreaPredictor().fit(
+            None, city.prevalence["Asthma"], coordinates
+        ),
+        "AreaPredictor.exceedance": model.exceedance,
+        "what_activity_adds (one disease, no position)": lambda: topics.what_activity_adds(
+            counts, outcomes[["Asthma"]]
         ),
         "AreaPredictor.predict": model.predict,
         "AreaPredictor.predict_interval": model.predict_interval,

@@ -4,7 +4,7 @@ None is drawn from the recommended model: the pattern on the map is rougher than
 areas crowd into towns.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -78,7 +78,21 @@ def errors_from_counts(seed: int, prevalence: float = 0.05) -> Region:
     region = unequal_samples(seed, prevalence)
     shares = region.outcomes / region.precision["people"]
     errors = (shares * (1 - shares) / region.precision["people"]) ** 0.5
-    return Region(**vars(region) | {"outcomes": shares, "precision": {"standard_errors": errors}})
+    return replace(region, outcomes=shares, precision={"standard_errors": errors})
+
+
+def small_counts_suppressed(seed: int) -> Region:
+    """A disease of 2%, published with every count under 5 left blank."""
+    region = unequal_samples(seed, prevalence=0.02)
+    shown = region.outcomes.where(region.outcomes >= 5)
+    return replace(region, outcomes=shown, figures=region.figures.where(shown["disease"].notna()))
+
+
+def clustered_samples(seed: int) -> Region:
+    """People come in threes who are alike, so a sample is worth a third of its size."""
+    region = unequal_samples(seed)
+    people = 3 * region.precision["people"]
+    return replace(region, outcomes=3 * region.outcomes, precision={"people": people})
 
 
 def precise_and_rough(seed: int, n_areas: int = 300) -> Region:
@@ -109,7 +123,7 @@ def with_typing_error(region: Region) -> tuple[Region, str]:
     """Drop the decimal point of the first figure, and say whose it was."""
     outcomes, area = region.outcomes.copy(), region.figures.first_valid_index()
     outcomes.loc[area] *= 10
-    return Region(**vars(region) | {"outcomes": outcomes}), area
+    return replace(region, outcomes=outcomes, figures=outcomes["disease"]), area
 
 
 def yearly_samples(seed: int, lasting: float = 0.9, n_areas: int = 200) -> Region:
@@ -125,8 +139,8 @@ def yearly_samples(seed: int, lasting: float = 0.9, n_areas: int = 200) -> Regio
         truth = expit(-2 + 0.1 * (year - 2020) + 0.4 * lean)
         drawn = place.rng.binomial(sizes.astype(int), truth)
         cases[year], people[year] = place.table(drawn), place.table(sizes)
-    by_year = {
-        "outcomes": pd.concat(cases, names=["year"]),
-        "precision": {"people": pd.concat(people, names=["year"])},
-    }
-    return Region(**vars(place.region(drawn, truth, drawn / sizes)) | by_year)
+    return replace(
+        place.region(drawn, truth, drawn / sizes),
+        outcomes=pd.concat(cases, names=["year"]),
+        precision={"people": pd.concat(people, names=["year"])},
+    )

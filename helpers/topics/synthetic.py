@@ -231,7 +231,7 @@ def make_survey(
     deprivation = (poorer + rng.normal(size=n_areas)) / np.sqrt(2)
     lean = (deprivation + pattern + rng.normal(size=n_areas)) / np.sqrt(3)
     truth = special.expit(special.logit(prevalence) + spread * lean)
-    people = np.exp(rng.uniform(*np.log(sizes), n_areas)).round()
+    people = np.exp(rng.uniform(np.log(sizes[0]), np.log(sizes[1]), n_areas)).round()
     cases = stats.binom.ppf(rng.random(n_areas), people, truth)
     asked = np.where(rng.permutation(n_areas) < surveyed * n_areas, 1, np.nan)
 

@@ -72,7 +72,8 @@ def refuse_cells(wrong: pd.DataFrame, table: str, problem: str) -> None:
         row, column = np.argwhere(wrong)[0]
         raise InputError(
             f"In {table}, {n_wrong:,} of the cells, the first in row "
-            f"{checks.some(wrong.index[[row]])} and column '{wrong.columns[column]}', are {problem}."
+            f"{checks.some(wrong.index[[row]])} and column '{wrong.columns[column]}', "
+            f"are {problem}."
         )
 
 

@@ -115,7 +115,7 @@ def locate_checkins(checkins: pd.DataFrame, boundaries: gpd.GeoDataFrame) -> pd.
         raise InputError("No check-in has both a latitude and a longitude.")
     visits = np.bincount(place_of[placed])
     found, n_areas = _join(places.real, places.imag, shapes)
-    inside = visits[found >= 0].sum()
+    inside = int(visits[found >= 0].sum())
     if inside < visits.sum():
         _explain_outside(places[found < 0], visits[found < 0], inside, shapes)
 

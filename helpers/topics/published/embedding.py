@@ -33,8 +33,8 @@ def pair_table(transitions: pd.DataFrame) -> pd.DataFrame:
         raise InputError(f"transitions must link at least 3 categories, not {len(names)}.")
     checks.require_size("categories", len(names), MAX_CATEGORIES)
     source, target = codes.reshape(2, -1)
-    table = np.bincount(source * len(names) + target, weights[weights > 0], len(names) ** 2)
-    table = table.reshape(len(names), -1)
+    cells = np.bincount(source * len(names) + target, weights[weights > 0], len(names) ** 2)
+    table = cells.reshape(len(names), -1)
     names = pd.Index(list(names), name="category")
     return pd.DataFrame(table + table.T, names, names)
 

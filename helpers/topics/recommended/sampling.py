@@ -121,6 +121,11 @@ def surveys_of(tables: AreaTables, disease: Hashable) -> list[Survey]:
         less_skewed = abs(np.sqrt(figures).skew()) < abs(figures.skew())
         scale = ROOT if less_skewed and kind is None else FLOORED
     return [
-        Survey(*(t[disease].to_numpy() for t in (outcomes, known.variance, known.exposure)), scale)
-        for outcomes, known in years
+        Survey(
+            outcomes[disease].to_numpy(),
+            precision.variance[disease].to_numpy(),
+            precision.exposure[disease].to_numpy(),
+            scale,
+        )
+        for outcomes, precision in years
     ]
