@@ -196,6 +196,11 @@ def breaks() -> Iterator[Break]:
             troubles.errors_from_counts,
             "Prefer `people=`, if you have the sizes.",
         ),
+        (
+            "Small areas are worse off",
+            troubles.small_areas_worse_off,
+            "Give a covariate that says why, if you have one.",
+        ),
         ("Four years of small samples", troubles.yearly_samples, "Give all the years."),
         (
             "A disease so rare (0.05%) that most samples have no case",
@@ -216,10 +221,11 @@ def breaks() -> Iterator[Break]:
     for trouble, make, advice in rows:
         areas, regions = _areas(make, 20), list(map(make, range(100, 120)))
         printed = sum(((_printed(r) - r.truth) ** 2)[r.figures.notna()].sum() for r in regions)
+        error, coverage = _error_over_raw(areas), areas["inside"].mean()
         yield Break(
             trouble=trouble,
             printed=f"Error {printed / areas['raw error'].sum():.2f}; no interval",
-            recommended=f"Error {_error_over_raw(areas):.2f}; coverage {areas['inside'].mean():.0%}",
+            recommended=f"Error {error:.2f}; coverage {coverage:.0%}",
             advice=advice,
         )
     yield _typing_error()

@@ -15,12 +15,13 @@
 # - fit a topic model by hand, in a few lines of NumPy;
 # - run the paper's whole analysis;
 # - spot two statistics that look good even when there is nothing to find;
-# - predict unsurveyed areas with honest intervals, and choose where to survey next.
+# - predict unsurveyed areas with honest intervals, and choose where to survey next;
+# - trust each figure as far as its sample deserves, and find the areas that are surely high.
 #
 # > **The city in this chapter is simulated.** The paper's check-ins are private, so we made a city
 # > of the same size in which we know the truth. Its links between lifestyles and diseases are
 # > drawn at random and say nothing about real health. The
-# > [companion](real_data/3_mobility.ipynb) uses real data from New York and London, and the
+# > [companion](real_data/3_mobility.ipynb) uses real data from New York, London and Scotland, and the
 # > [template](your_data/3_mobility.ipynb) takes your own files.
 
 # %%
@@ -53,6 +54,7 @@ checkins[["category", "latitude", "longitude"]].head(3)
 
 # %%
 boundaries = topics.read_boundaries(folder / "boundaries.geojson")
+coordinates = topics.area_centres(boundaries)  # in km, for later
 report(topics.count_checkins(checkins, boundaries))
 
 # %% [markdown]
@@ -99,9 +101,15 @@ outcomes[["Asthma", "Diabetes", "Obesity"]].head(3).round(2)
 # fall into 20 clusters. Each disease has the average rate that the paper reports. Of its variance
 # between areas, 20% comes from lifestyles, 20% from a smooth pattern on the map, and 60% is noise.
 # So even a perfect model would remove only 40% of the error of guessing the average.
+#
+# We also build its [null](../book/glossary.md#null) twin, with the same check-ins and the same
+# average for each disease, in which the differences between areas are pure noise.
 
 # %%
 city = topics.synthetic.make_study()
+null = topics.synthetic.make_study(activity=0, spatial=0)
+
+# %% tags=["remove-cell", "guard"]
 assert np.allclose(city.outcomes, outcomes)
 
 # %% [markdown]
@@ -182,7 +190,6 @@ for _ in range(40):
 
 # %% tags=["hide-input"] mystnb={"image": {"alt": "The five areas' mixes and the two lifestyles' profiles after EM: one lifestyle is gyms and parks, the other pubs and kebab shops."}}
 log_likelihoods = [(Y * np.log(L @ beta)).sum() for L, beta in rounds]
-assert (np.diff(log_likelihoods) > -1e-9).all()
 
 
 def draw_round(number, ax):
@@ -209,14 +216,16 @@ figures.slider(
     figsize=(7.5, 3.4),
 )
 
+# %% tags=["remove-cell", "guard"]
+assert (np.diff(log_likelihoods) > -1e-9).all()
+
 # %% [markdown]
-# `helpers` takes the same step, written as matrix products so that it never builds the three-way
-# table of responsibilities. The last two arguments are priors, which we switch off here.
+# `helpers` takes the same step, in `em_step` of `helpers/topics/lifestyles.py`. It is written as
+# matrix products, so that it never builds the three-way table of responsibilities. The last two
+# arguments are priors, which we switch off here.
 
 # %%
-from helpers.topics.lifestyles import em_step
-
-fast, by_hand = em_step(Y, mix, profiles, 0, 0), rounds[1]
+fast, by_hand = topics.em_step(Y, mix, profiles, 0, 0), rounds[1]
 np.allclose(fast[0], by_hand[0]) and np.allclose(fast[1], by_hand[1])
 
 # %% [markdown]
@@ -316,8 +325,10 @@ plt.show()
 
 # %% tags=["remove-input"]
 nearest = topics.nearest_categories(vectors, "Women's store").index
-assert (city.clusters[nearest] == "Clothes").all()
 Markdown(f"The nearest are: {', '.join(nearest).lower()}. The model never saw their names.")
+
+# %% tags=["remove-cell", "guard"]
+assert (city.clusters[nearest] == "Clothes").all()
 
 # %% [markdown]
 # ### Stage 2: clusters of venues
@@ -403,7 +414,6 @@ figure.suptitle("CTM + GMM comes first, but the training mean is close behind")
 plt.show()
 
 # %% tags=["remove-input"]
-assert scores["mse"].idxmin() == "CTM + GMM"
 gain = 1 - scores.loc["CTM + GMM", "mse"] / scores["mse"]
 Markdown(
     f"As in the paper, CTM + GMM has the lowest error, though narrowly. Clustering lowers it by {gain['CTM']:.0%} "
@@ -412,6 +422,9 @@ Markdown(
     "depends on how much one year's pattern carries over to the next, which in a simulation is our "
     "choice, so the two figures need not agree."
 )
+
+# %% tags=["remove-cell", "guard"]
+assert scores["mse"].idxmin() == "CTM + GMM"
 
 # %% [markdown]
 # ### Disease by disease
@@ -465,14 +478,9 @@ Markdown("\n".join(lines))
 #
 # ## Does it hold up?
 #
-# A good test of any analysis is to run it where there is nothing to find. So we build a
-# [null](../book/glossary.md#null) city, with the same check-ins and the same average for each
-# disease, in which the differences between areas are pure noise.
-
-# %%
-null = topics.synthetic.make_study(activity=0, spatial=0)
-
-# %% [markdown]
+# A good test of any analysis is to run it where there is nothing to find. That is what the null
+# city is for.
+#
 # ### What the R² rewards
 #
 # R² compares a model's errors with those of a simple guess. In the paper's Figure 3 that guess is
@@ -508,16 +516,14 @@ plt.show()
 across = empty_r2.iloc[:, 0]
 Markdown(
     f"Knowing nothing about areas scores {across[0.05]:.2f}, {across[0.10]:.2f} or "
-    f"{across[0.25]:.2f}, according to the spread. In our own city the training mean scored "
-    f"{scores.loc['Training mean', 'r2_across_diseases']:.2f} and CTM + GMM "
-    f"{scores.loc['CTM + GMM', 'r2_across_diseases']:.2f}. Only the difference is skill."
+    f"{across[0.25]:.2f}, according to the spread. Only what a model adds to that is skill."
 )
 
 # %% [markdown]
 # The R² of the paper's Table 3 is sound. It compares with each *disease's* mean, so averages cannot
 # inflate it, and the published values of 0.13 to 0.18 are the paper's best evidence of real skill.
 #
-# The same point explains PMF's poor showing. An unsurveyed area has no rates to factorise, so PMF
+# The same point tells against one of the paper's baselines, matrix factorisation (PMF). An unsurveyed area has no rates to factorise, so PMF
 # predicts zero for it, which is worse than the average. Beating PMF proves little.
 
 # %%
@@ -526,7 +532,14 @@ float(topics.PMF().fit(counts, outcomes.iloc[:400]).predict().iloc[400:].abs().m
 # %% [markdown]
 # ### What binning rewards
 #
-# Back to the heat map. Take its strongest cell, and plot the areas behind it.
+# The paper's heat map sorts the areas by a disease's rate, cuts them into 19 bins, and correlates
+# the bins' mean rates with their mean check-ins. Take the strongest such correlation among seven
+# diseases and the 17 busiest categories, and plot the areas behind it.
+
+# %%
+common = ["Asthma", "Cancer", "Depression", "Diabetes", "Heart failure", "Hypertension", "Obesity"]
+busiest = counts[counts.sum().nlargest(17).index]
+binned = topics.binned_correlation(busiest, outcomes[common], n_bins=19)
 
 # %% tags=["hide-input"] mystnb={"image": {"alt": "Two scatter plots of the same data. The 567 areas form a shapeless cloud; the means of 19 bins lie in a narrow, sloping band."}}
 disease, venue = binned.abs().stack().idxmax()
@@ -534,7 +547,6 @@ pair = pd.DataFrame({"rate": outcomes[disease], "visits": counts[venue]}).sort_v
 # Areas with equal rates have no order, so they share their check-ins.
 shared = pair.assign(visits=pair.groupby("rate")["visits"].transform("mean"))
 bin_means = shared.groupby(np.arange(len(pair)) // 30).mean()
-assert np.isclose(bin_means.corr().iloc[0, 1], binned.loc[disease, venue])
 figure, (left, right) = plt.subplots(1, 2, figsize=(7.5, 3.3), sharex=True, sharey=True)
 left.scatter(pair["rate"], pair["visits"], s=10, alpha=0.5, lw=0, color=figures.RECOMMENDED)
 right.scatter(bin_means["rate"], bin_means["visits"], color=figures.PUBLISHED)
@@ -544,6 +556,9 @@ for ax, points, name in ((left, pair, "areas"), (right, bin_means, "bin means"))
 left.set(yscale="symlog", ylim=(-0.3, 20_000), ylabel=f"Check-ins: {venue.lower()}")
 figure.suptitle("Averaging hides the scatter, and the correlation soars")
 plt.show()
+
+# %% tags=["remove-cell", "guard"]
+assert np.isclose(bin_means.corr().iloc[0, 1], binned.loc[disease, venue])
 
 # %% [markdown]
 # A correlation measures how little scatter there is, and binning averages the scatter away. It also
@@ -567,12 +582,16 @@ pd.DataFrame(
 #
 # ### Are the 50 lifestyles real?
 #
-# Fifty lifestyles cannot be pinned down by 20 columns: many different sets explain the counts
+# The paper's model, *CTM + GMM*, pools the categories into 20 clusters and then fits 50
+# lifestyles. Fifty cannot be pinned down by 20 columns: many different sets explain the counts
 # equally well. To see it, fit from two random starts, pair up the lifestyles as well as possible,
 # and ask how well their effects on disease agree.
 
 # %%
 from scipy.optimize import linear_sum_assignment
+
+vectors = topics.embed_categories(topics.read_transitions(folder / "transitions.csv"))
+membership = topics.cluster_categories(vectors, n_clusters=20, counts=counts)
 
 
 def agreement(n_lifestyles):
@@ -603,14 +622,17 @@ plt.show()
 
 # %% tags=["remove-input"]
 match = np.corrcoef(lifestyles.profiles_, city.profiles[counts.columns])[:8, 8:].max(axis=0)
-assert match.min() > 0.99
 Markdown("Each of the eight true profiles has a fitted one that correlates with it above 0.99.")
+
+# %% tags=["remove-cell", "guard"]
+assert match.min() > 0.99
 
 # %% [markdown]
 # ### Does the alternation help?
 #
-# EM and gradient descent pull $L$ towards different goals, and no single quantity improves from
-# round to round. The paper does not say when to stop. From here on we score by the
+# The paper's model alternates EM on the check-ins with gradient descent on the rates. The two pull
+# $L$ towards different goals, and no single quantity improves from round to round. The paper does
+# not say when to stop. From here on we score by the
 # [error ratio](../book/glossary.md#error-ratio): a model's held-out squared error divided by the
 # training mean's. A ratio of 1 means no skill, and in this city 0.6 would be perfect.
 
@@ -620,8 +642,10 @@ by_rounds = {
     for n in (1, 2, 5)
 }
 rounds_ratio = topics.cross_validate(by_rounds, counts, outcomes).summary[["ratio"]]
-assert rounds_ratio["ratio"].iloc[1:].is_monotonic_increasing
 rounds_ratio.round(2)
+
+# %% tags=["remove-cell", "guard"]
+assert rounds_ratio["ratio"].iloc[1:].is_monotonic_increasing
 
 # %% [markdown]
 # More rounds make it worse. Gradient descent bends the mixes of surveyed areas towards their own
@@ -649,7 +673,6 @@ rounds_ratio.round(2)
 # Let us survey 70% of the areas, and fit it.
 
 # %%
-coordinates = topics.area_centres(boundaries)
 survey = outcomes.sample(frac=0.7, random_state=0)
 model = topics.AreaPredictor().fit(counts, survey, coordinates)
 model.variance_shares_.mean().round(2).to_frame("mean share of variance")
@@ -663,9 +686,7 @@ model.variance_shares_.mean().round(2).to_frame("mean share of variance")
 # %%
 from scipy.spatial.distance import cdist
 
-from helpers.topics.predictor import activity_features
-
-z = activity_features(counts.to_numpy())
+z = topics.activity_features(counts.to_numpy())
 a, b, range_km = model.kernel_.loc["Diabetes"]
 d = np.sqrt(3) * cdist(coordinates, coordinates) / range_km
 K = a * z @ z.T + b * (1 + d) * np.exp(-d) + np.eye(len(d))
@@ -679,8 +700,9 @@ print(
 )
 
 # %% [markdown]
-# The two agree almost exactly. What little differs is that `AreaPredictor` averages over all the
-# plausible settings instead of trusting one, which matters most when few areas are surveyed.
+# The two agree closely. They differ a little because `AreaPredictor` writes the spatial part as a
+# sum of smooth waves, which lets it handle a whole country. The code is `Process.fit`, in
+# `helpers/topics/recommended/gaussian_process.py`.
 #
 # Because the city is simulated, we can put the prediction beside the truth.
 
@@ -715,9 +737,10 @@ Markdown(
 # regression, which is our hand-worked example with a penalty on large effects.
 
 # %%
+clusters = topics.cluster_categories(topics.embed_categories(city.transitions))
 models = {
-    "CTM": published["CTM"],
-    "CTM + GMM": published["CTM + GMM"],
+    "CTM": topics.CollaborativeTopicModel(),
+    "CTM + GMM": topics.CollaborativeTopicModel(membership=clusters),
     "Topics, then ridge": topics.TopicRidge(n_lifestyles=8),
     "Position only": topics.AreaPredictor(use_activity=False),
     "AreaPredictor": topics.AreaPredictor(),
@@ -728,13 +751,13 @@ whole = topics.cross_validate(
 )
 
 # %% tags=["hide-input"] mystnb={"image": {"alt": "Bar charts of error ratios for six models, with random folds and with whole districts held out. AreaPredictor is lowest in both. Position alone loses much of its skill when districts are held out."}}
+colours = dict.fromkeys(["CTM", "CTM + GMM"], figures.PUBLISHED)
 colours |= {"Topics, then ridge": figures.ACCENT, "Position only": figures.PALETTE[4]}
 figure, row = plt.subplots(1, 2, figsize=(7.5, 3.2), sharex=True, sharey=True)
 for ax, result, name in zip(
     row, (scattered, whole), ("Random folds", "Whole districts"), strict=True
 ):
     plots.error_ratios(result, colours=colours, ax=ax).set_title(name, weight="normal")
-    assert result.summary["ratio"].idxmin() == "AreaPredictor"
 figure.suptitle("Activity and position together beat either alone")
 plt.show()
 
@@ -746,6 +769,24 @@ Markdown(
     f"position alone slips from {near.loc['Position only', 'ratio']:.2f} to "
     f"{far.loc['Position only', 'ratio']:.2f}, while the models of activity hardly move: check-ins "
     "reach where neighbours do not. The whiskers are two standard errors."
+)
+
+# %% tags=["remove-cell", "guard"]
+assert near["ratio"].idxmin() == far["ratio"].idxmin() == "AreaPredictor"
+
+# %% [markdown]
+# Now we can put the paper's own question fairly: **what does activity add** to what position
+# already tells us? Each disease gets its own verdict, since an average can hide a failure.
+
+# %%
+added = scattered.verdicts("AreaPredictor", against="Position only")
+added.loc[["Asthma", "Diabetes", "Obesity"]].round(2)
+
+# %% tags=["remove-input"]
+Markdown(
+    f"Activity removes {1 - added['ratio'].mean():.0%} of the remaining error for the average "
+    f"disease, and clearly helps {(added['verdict'] == 'better').sum()} of the 20. On your own "
+    "data, `topics.what_activity_adds` makes this comparison in one call."
 )
 
 # %% [markdown]
@@ -764,11 +805,119 @@ pd.DataFrame(
 ).round(2)
 
 # %% tags=["remove-input"]
-assert all(0.87 < test.summary.loc["AreaPredictor", "coverage"] < 0.93 for test in tests.values())
 Markdown(
     "It passes on both counts. In the null city CTM + GMM has a ratio of "
     f"{nothing.summary.loc['CTM + GMM', 'ratio']:.2f}: it fits some of the noise, and does worse "
     "than the average."
+)
+
+# %% tags=["remove-cell", "guard"]
+assert all(0.87 < test.summary.loc["AreaPredictor", "coverage"] < 0.93 for test in tests.values())
+
+# %% [markdown]
+# ## When samples differ in size
+#
+# So far every figure was equally noisy. In a real survey one ward has 15 respondents and the next
+# has 3,000. Here are five areas in a city where 10% have diabetes.
+
+# %%
+five = pd.DataFrame(
+    {"cases": [4, 0, 9, 56, 390], "asked": [15, 20, 100, 400, 3000]}, ["A", "B", "C", "D", "E"]
+)
+five["raw"] = five["cases"] / five["asked"]
+five.round(2)
+
+# %% [markdown]
+# Area A looks the worst and B the best, but two people more or fewer would change either by ten
+# points. A raw figure strays from the city's mean $m$ for two reasons. Areas truly differ, with a
+# variance $\tau^2$; and a sample of $n$ adds noise, with a variance $v = m(1 - m)/n$. The best
+# estimate keeps only the share of the gap that is likely to be real:
+#
+# $$\hat p = m + \frac{\tau^2}{\tau^2 + v}\,(p_{\text{raw}} - m).$$
+#
+# This is [shrinkage](../book/glossary.md#shrinkage), the heart of
+# [small-area estimation](../book/glossary.md#small-area-estimation). Suppose that $\tau$ is 3 points.
+
+
+# %%
+def shrink(raw, asked, mean=0.10, tau=0.03):
+    noise = mean * (1 - mean) / asked
+    return mean + tau**2 / (tau**2 + noise) * (raw - mean)
+
+
+five.assign(estimate=shrink(five["raw"], five["asked"])).round(3)
+
+# %% [markdown]
+# The large samples keep their figures, and the small ones move most of the way to 10%. The worst
+# area is now D. `AreaPredictor` does the same once it knows how many people were asked, and learns
+# $m$ and $\tau$ from the data. Here is a simulated survey of our city, with 15 to 3,000 people in
+# four areas out of five.
+
+# %%
+cases, precision = topics.read_estimates(
+    folder / "samples.csv", diseases=["Diabetes"], people="asked"
+)
+people = precision["people"]
+raw = cases / people
+
+plain = topics.AreaPredictor().fit(None, cases, people=people).predict()
+likeness = plain.corrwith(shrink(raw, people)).item()
+print(f"Its estimates correlate with ours by hand at {likeness:.2f}.")
+
+# %% [markdown]
+# It can do better than one mean for the whole city. Given positions and
+# [covariates](../book/glossary.md#covariate), such as the census's measure of deprivation, it
+# shrinks each area towards what is usual *for a place like it*. No check-ins are needed. For
+# comparison, we also fit the raw figures with no word on their precision.
+
+# %%
+census = topics.read_covariates(folder / "samples.csv", variables=["deprivation"])
+informed = topics.AreaPredictor().fit(None, cases, coordinates, census, people=people)
+uninformed = topics.AreaPredictor().fit(None, raw, coordinates, census)
+
+truth = topics.synthetic.make_survey().truth
+size = pd.cut(people["Diabetes"], [0, 100, 1000, 3000], labels=["to 100", "to 1,000", "to 3,000"])
+estimates = {"raw": raw, "without sizes": uninformed.predict(), "with sizes": informed.predict()}
+squared = pd.DataFrame({name: (x - truth)["Diabetes"] ** 2 for name, x in estimates.items()})
+typical_error = 100 * squared.groupby(size.rename("people asked")).mean() ** 0.5
+typical_error.round(1)
+
+# %% tags=["remove-cell", "guard"]
+assert (typical_error.round(1).min(axis=1) == typical_error.round(1)["with sizes"]).all()
+assert typical_error["without sizes"].iloc[-1] > 2 * typical_error["raw"].iloc[-1]
+
+# %% [markdown]
+# These are typical errors, in percentage points. Without the sizes, the model does *harm* to the
+# large samples: it takes their real differences for noise, and smooths them away. With the sizes, it
+# is as good as the raw figure there, and far better elsewhere. If your figures come with standard
+# errors or expected cases, give `standard_errors=` or `expected=` instead.
+#
+# ### Which areas are surely above the average?
+#
+# Once the model knows the noise, its intervals are for the *true* prevalence. So it can give each
+# area's probability of lying above the city's, its
+# [exceedance probability](../book/glossary.md#exceedance-probability).
+
+# %% mystnb={"image": {"alt": "Two maps of diabetes in the simulated city. The raw figures are a speckle with grey gaps. The probabilities of being above average form red and blue patches, with dots on the areas that are surely high."}}
+figure, (left, right) = plt.subplots(1, 2, figsize=(7.5, 3.9))
+plots.area_map(100 * raw["Diabetes"], boundaries, label="Diabetes (%)", limits=(0, 25), ax=left)
+plots.exceedance_map(informed, "Diabetes", boundaries, ax=right)
+left.set_title("Raw figures (grey: none)", loc="center", weight="normal")
+right.set_title("Surely above average (dots)", loc="center", weight="normal")
+figure.suptitle("A high figure is not enough: it takes evidence to be sure")
+plt.show()
+
+# %% tags=["remove-input"]
+sure = informed.exceedance()["Diabetes"] > 0.975
+is_high = truth["Diabetes"] > informed.average_["Diabetes"]
+top = raw["Diabetes"].nlargest(sure.sum()).index
+low, high = informed.predict_interval(0.9)
+Markdown(
+    f"{sure.sum()} areas have a probability over 0.975, and {is_high[sure].sum()} of them truly are "
+    f"above the average. Of the {len(top)} highest raw figures, {is_high[top].sum()} are. The 90% "
+    f"intervals hold the truth in {((low < truth) & (truth < high)).mean(axis=None):.0%} of the "
+    "areas. [Where each method breaks](../book/breaks.ipynb#chapter-3-areas) tries rare diseases, "
+    "typing errors and more."
 )
 
 # %% [markdown]
@@ -791,13 +940,15 @@ plt.show()
 by_size = (
     curve.query("model == 'AreaPredictor'").groupby("n_surveyed")[["ratio", "coverage"]].mean()
 )
-assert by_size.loc[30, "ratio"] > 0.9 and by_size.loc[60, "ratio"] > 0.8 > by_size.loc[120, "ratio"]
 Markdown(
     f"With 30 areas the ratio is {by_size.loc[30, 'ratio']:.2f}, and with 120 it is "
     f"{by_size.loc[120, 'ratio']:.2f}. Coverage stays between {by_size['coverage'].min():.0%} and "
     f"{by_size['coverage'].max():.0%} throughout: with little data, the model says that it knows "
     "little. A stronger signal needs fewer areas, so draw this curve for your own data."
 )
+
+# %% tags=["remove-cell", "guard"]
+assert by_size.loc[30, "ratio"] > 0.9 and by_size.loc[60, "ratio"] > 0.8 > by_size.loc[120, "ratio"]
 
 # %% [markdown]
 # ### Where to survey next
@@ -830,8 +981,10 @@ def error_after(extra):
 
 lots = [outcomes.drop(west.index).sample(15, random_state=seed).index for seed in range(5)]
 errors = {"planned": error_after(plan.index), "at random": np.mean([error_after(x) for x in lots])}
-assert errors["planned"] < errors["at random"]
 (1 - pd.Series(errors) / error_after([])).round(2).to_frame("share of the error removed")
+
+# %% tags=["remove-cell", "guard"]
+assert errors["planned"] < errors["at random"]
 
 # %% [markdown]
 # The plan does a little better, at no extra cost. It knows only about uncertainty, though. Need, fairness
@@ -845,6 +998,8 @@ assert errors["planned"] < errors["at random"]
 # - Ask what an R² is measured against, and distrust a correlation between averages.
 # - Run your analysis on a null. Whatever it finds there, it can also find by chance in your data.
 # - Use both what areas do and where they are, and hide whole districts if that is how your gaps lie.
+# - Tell the model how precise each figure is. Small samples then borrow strength, and large ones
+#   keep their own.
 # - A prediction for an area is not a cause, and says nothing about any one person in it.
 #
 # Next, see the same calls on [real data](real_data/3_mobility.ipynb), or run them on
@@ -981,5 +1136,111 @@ check("3.5", answer)
 # About half, as it should be. Count only the unsurveyed areas: the model has already seen the
 # others. The interval is for what a survey would *measure*, noise included, so it holds the
 # noise-free `city.expected` much more often.
+#
+# </details>
+
+# %% [markdown]
+# ### Exercise 3.6: how far to trust a small sample
+#
+# In a city where 20% smoke, areas truly differ with a standard deviation of 4 points. In one area,
+# 10 of the 25 people asked are smokers. What share of that area would you estimate to smoke?
+
+# %% tags=["exercise"]
+city_share, true_spread, smokers, n_asked = 0.20, 0.04, 10, 25
+answer = ...
+
+# %% tags=["solution", "hide-cell"]
+kept = true_spread**2 / (true_spread**2 + city_share * (1 - city_share) / n_asked)
+answer = city_share + kept * (smokers / n_asked - city_share)
+
+# %%
+check("3.6", answer)
+
+# %% [markdown] tags=["solution"]
+# <details><summary>Discussion</summary>
+#
+# The noise has a variance of 0.16 / 25 = 0.0064, four times the 0.0016 between areas. So only a
+# fifth of the gap between 40% and 20% is kept, which gives 0.24. It would take 100 people for the
+# area's own figure to count as much as the city's.
+#
+# </details>
+
+# %% [markdown]
+# ## Quiz
+
+# %% [markdown] tags=["quiz"]
+# **1. A topic model says that an area is 70% *night out*. What does that mean?**
+#
+# - A. 70% of its residents go out at night
+# - B. About 70% of its check-ins follow that pattern of venues
+# - C. Its residents' risk of disease is 70% of the city's
+#
+# <details><summary>Answers</summary>
+#
+# - A. No. Check-ins are not residents: a few keen visitors can make most of them.
+# - B. Right. A lifestyle is a pattern of check-ins, and the mix shares them out.
+# - C. No. The mix comes from check-ins alone, and says nothing of any person's risk.
+#
+# </details>
+
+# %% [markdown] tags=["quiz"]
+# **2. A model of 20 diseases has an R² of 0.86, measured against each area's mean over the diseases. What has it shown?**
+#
+# - A. It can tell which areas are high and which are low
+# - B. It explains 86% of each disease
+# - C. Little, until we see what the training mean scores
+#
+# <details><summary>Answers</summary>
+#
+# - A. No. A model that gives every area the same numbers can score as much.
+# - B. No. That would be the R² by disease, which may still be zero.
+# - C. Right. This R² rewards knowing each disease's average. Skill is what a model adds to that.
+#
+# </details>
+
+# %% [markdown] tags=["quiz"]
+# **3. After sorting 567 areas into 19 bins, visits to pubs correlate with a disease at 0.5. What should you report?**
+#
+# - A. The correlation between the areas themselves
+# - B. 0.5, since the bins have removed the noise
+# - C. The correlation with 5 bins, which is steadier
+#
+# <details><summary>Answers</summary>
+#
+# - A. Right. Bins average the scatter away, and 19 points give large values by chance.
+# - B. No. That scatter is just what a correlation is meant to measure.
+# - C. No. Fewer points make chance correlations larger still.
+#
+# </details>
+
+# %% [markdown] tags=["quiz"]
+# **4. You must estimate three whole districts that were never surveyed. Which test says how well you will do?**
+#
+# - A. The fit to the surveyed areas
+# - B. Hiding areas at random
+# - C. The width of the intervals
+# - D. Hiding whole districts
+#
+# <details><summary>Answers</summary>
+#
+# - A. No. The model has seen those figures.
+# - B. No. Their neighbours stay in view, which flatters any model that uses position.
+# - C. No. That is the model's own claim, and only hidden figures can check it.
+# - D. Right. The test should have gaps like the real ones.
+#
+# </details>
+
+# %% [markdown] tags=["quiz"]
+# **5. In a city where 10% have diabetes, 4 of 15 people do in ward A, and 390 of 3,000 in ward B. Which ward is surely above the average?**
+#
+# - A. A, since its 27% is twice B's 13%
+# - B. B
+# - C. Both, since both figures are above 10%
+#
+# <details><summary>Answers</summary>
+#
+# - A. No. Among 15 people, 4 cases are within the reach of chance.
+# - B. Right. Its sample is so large that 13% is more than five standard errors above 10%.
+# - C. No. A figure above the average is not evidence enough; its precision matters too.
 #
 # </details>

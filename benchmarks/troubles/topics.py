@@ -81,6 +81,15 @@ def errors_from_counts(seed: int, prevalence: float = 0.05) -> Region:
     return replace(region, outcomes=shares, precision={"standard_errors": errors})
 
 
+def small_areas_worse_off(seed: int) -> Region:
+    """The smallest areas have twice the odds of the largest, and no covariate says so."""
+    place = _Map(seed, 300)
+    people = place.sizes(15, 4000).round()
+    truth = expit(-2 + 0.2 * place.lean - 0.125 * np.log(people / 250))
+    cases = place.rng.binomial(people.astype(int), truth)
+    return place.region(cases, truth, cases / people, people=people)
+
+
 def small_counts_suppressed(seed: int) -> Region:
     """A disease of 2%, published with every count under 5 left blank."""
     region = unequal_samples(seed, prevalence=0.02)

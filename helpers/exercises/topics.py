@@ -94,10 +94,26 @@ def half_interval_coverage() -> Key:
     )
 
 
+def shrunken_share() -> Key:
+    mean, between, raw, noise = 0.2, 0.04**2, 10 / 25, 0.2 * 0.8 / 25
+    kept = between / (between + noise)
+    return Key(
+        right=mean + kept * (raw - mean),
+        hint="Keep τ² / (τ² + v) of the gap from 0.20, with v = 0.2 × 0.8 / 25. Give a share.",
+        mistakes=[
+            (raw, "That is the raw figure, and 25 people are too few to take it as it stands."),
+            (mean, "That is the city's share. The area's own figure counts for a little."),
+            (raw + kept * (mean - raw), "The weights are swapped: a noisy figure counts for less."),
+        ],
+        tolerance=0.004,
+    )
+
+
 KEYS: dict[str, Callable[[], Key]] = {
     "3.1": responsibility,
     "3.2": mean_evolution_rate,
     "3.3": r2_of_knowing_nothing,
     "3.4": fewer_bins,
     "3.5": half_interval_coverage,
+    "3.6": shrunken_share,
 }

@@ -360,10 +360,14 @@ def write_study(folder: str | Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     study = make_study()
     surveyed = study.outcomes.sample(frac=0.7, random_state=0).sort_index()
+    survey = make_survey()
+    samples = survey.cases.astype("Int64"), survey.people.astype("Int64"), survey.covariates
+    names = ["Diabetes", "asked", "deprivation"]
     tables = {
         "counts": study.counts.reset_index(),
         "prevalence": study.prevalence.reset_index(),
         "survey": surveyed.round(4).reset_index(),
+        "samples": pd.concat(samples, axis=1).set_axis(names, axis=1).round(2).reset_index(),
         "checkins": sample_checkins(study, 4000),
     }
     for name, table in tables.items():

@@ -1,15 +1,17 @@
 # %% [markdown]
-# # Real data: check-ins in New York, groceries in London
+# # Real data: check-ins in New York, groceries in London, cancer in Scotland
 #
-# [Chapter 3](../3_mobility.ipynb) worked in a simulated city. Here the same calls meet two real
-# ones, and the results are very different.
+# [Chapter 3](../3_mobility.ipynb) worked in a simulated city. Here the same calls meet three real
+# places, and the results are very different.
 #
 # - **New York** has everything that the paper's method needs: raw check-ins, and disease rates for
 #   every year. But it has only 34 areas, so expect to learn little.
 # - **London** has no public check-ins, but it has grocery purchases for over 600 wards. There the
 #   idea works well.
+# - **Scotland** has no activity at all, but a rare disease in counties of very unequal size: the
+#   classic test of a disease map.
 #
-# Both data sets are public and are downloaded on first use. The [data page](../../book/data.md)
+# All three data sets are public and are downloaded on first use. The [data page](../../book/data.md)
 # gives their publishers and terms.
 
 # %%
@@ -100,12 +102,14 @@ halves = pd.concat(
 stability = adjusted_rand_score(halves[0], halves[1])
 
 # %% tags=["remove-input"]
-assert stability < 0.4
 Markdown(
     f"The index is only about {stability:.1f}. Real venues need not fall into 20 tidy groups, and "
     "this sample is about a hundredth of the "
     "paper's. Use such clusters to pool sparse counts, but read little into their members."
 )
+
+# %% tags=["remove-cell", "guard"]
+assert stability < 0.4
 
 # %% [markdown]
 # ### Can check-ins predict this year's change?
@@ -156,15 +160,17 @@ plt.show()
 
 # %% tags=["remove-input"]
 on_change, on_level = change.summary["ratio"], level.summary["ratio"]
-assert on_change[["CTM", "CTM + GMM", "Activity only"]].min() > 0.97
 Markdown(
-    f"For change, no model of check-ins beats the training mean. CTM + GMM has an "
+    f"For change, no model of check-ins clearly beats the training mean. CTM + GMM has an "
     f"[error ratio](../../book/glossary.md#error-ratio) of {on_change['CTM + GMM']:.1f}. "
     f"`AreaPredictor` has {on_change['AreaPredictor']:.2f}: it finds nothing, and does no harm. "
     f"Its 90% intervals still cover {change.summary.loc['AreaPredictor', 'coverage']:.0%}. For "
     f"levels it reaches {on_level['AreaPredictor']:.2f}, but position alone gives "
     f"{on_level['Position only']:.2f}."
 )
+
+# %% tags=["remove-cell", "guard"]
+assert on_change[["CTM", "CTM + GMM", "Activity only"]].min() > 0.97
 
 # %% [markdown]
 # With 34 areas, this is no evidence against the paper. The chapter's learning curve showed that 30
@@ -203,6 +209,60 @@ Markdown(
     "cannot fill in an area that was never surveyed. Its lesson is that much of a yearly change in "
     "survey figures is noise coming and going. If you can, predict levels."
 )
+
+# %% [markdown]
+# ### Using the published intervals, and earlier years
+#
+# The health department prints a 95% interval beside each figure, and the loader turns it into a
+# standard error. With those, cross-validation can take the noise out of the hidden figures, and
+# score each model against the true levels. We try it with 2013 alone, and with the four years before.
+
+# %%
+years = nyc.prevalence.loc[2009:2013]
+spans = {"2013 alone": years.loc[2013:], "2009 to 2013": years}
+tests = {
+    span: topics.cross_validate(
+        topics.AreaPredictor(), None, table, coordinates, standard_errors=nyc.standard_errors
+    )
+    for span, table in spans.items()
+}
+by_span = pd.DataFrame({span: test.by_disease["AreaPredictor"] for span, test in tests.items()})
+by_span.round(2)
+
+# %% tags=["remove-input"]
+with_past = topics.AreaPredictor().fit(
+    None, years, coordinates, standard_errors=nyc.standard_errors
+)
+narrowing = (with_past.deviations_ / nyc.standard_errors.loc[2013]).stack().median()
+Markdown(
+    f"Earlier years bring the mean error ratio from {by_span.iloc[:, 0].mean():.2f} to "
+    f"{by_span.iloc[:, 1].mean():.2f}. A ratio of 0 means that the hidden figures lie no further "
+    "from the predictions than their own noise would put them; with 34 areas, each ratio is rough. "
+    "Smoking has none, because noise alone could account for all of its spread. "
+    f"Fitted to all five years, a typical estimate for 2013 has {narrowing:.0%} of the published "
+    "standard error."
+)
+
+# %% tags=["remove-cell", "guard"]
+assert by_span.iloc[:, 1].mean() < by_span.iloc[:, 0].mean()
+
+# %% [markdown]
+# And do the check-ins add anything to position, for any one measure?
+
+# %%
+added = topics.what_activity_adds(
+    counts, years.loc[2013], coordinates, standard_errors=nyc.standard_errors.loc[2013]
+)
+added.round(2)
+
+# %% [markdown]
+# A ratio below 1 favours the check-ins, but only an interval that lies wholly below 1 earns the
+# verdict *better*. Diabetes does. One such verdict among six, from 34 areas, is a lead to follow up
+# and no more.
+
+# %% tags=["remove-cell", "guard"]
+assert added.query("verdict == 'better'").index.tolist() == ["Diabetes"]
+assert by_span.loc["Smoking"].isna().all()
 
 # %% [markdown]
 # ## London: where it works
@@ -286,6 +346,13 @@ figure.suptitle("With its whole borough hidden, a ward is still placed about rig
 plt.show()
 
 # %% [markdown]
+# What do the purchases add to position? Here are the verdicts with whole boroughs hidden.
+
+# %%
+verdicts = whole.verdicts("AreaPredictor", against="Position only")
+verdicts.round(2)
+
+# %% [markdown]
 # ### Filling real gaps
 #
 # London has real gaps to fill. Some boroughs redrew their wards, so the codes in the health tables
@@ -328,11 +395,80 @@ Markdown(
 )
 
 # %% [markdown]
+# ## Scotland: a rare disease
+#
+# Lip cancer among men, from 1975 to 1980, is the example on which disease mapping grew up
+# ([Clayton and Kaldor 1987](../../book/references.md#clayton-1987)). Each county has its cases, and
+# the number that would be *expected* from the ages of its men. Their ratio estimates the
+# [relative risk](../../book/glossary.md#relative-risk). The covariate is the share who work
+# outdoors, in farming, fishing and forestry.
+
+# %%
+scotland = datasets.load_scotland()
+centres = topics.area_centres(scotland.boundaries)
+risks = topics.AreaPredictor().fit(
+    None, scotland.cases, centres, scotland.covariates, expected=scotland.expected
+)
+report(scotland.cases)
+
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Scatter plot of relative risk against expected cases for 56 counties. Lines join each raw ratio to its estimate. They are long where few cases are expected, and vanish in the largest counties."}}
+size = scotland.expected["Lip cancer"]
+raw, estimate = scotland.cases["Lip cancer"] / size, risks.predict()["Lip cancer"]
+_, ax = plt.subplots(figsize=(7.5, 3.8))
+ax.vlines(size, raw, estimate, color=figures.BASELINE, lw=1)
+ax.plot(size, raw, "o", mfc="white", color=figures.BASELINE, ms=4, label="Cases / expected")
+ax.plot(size, estimate, "o", color=figures.RECOMMENDED, ms=4, label="Estimate")
+ax.axhline(1, color=figures.TRUTH, lw=1, ls="--")
+ax.set(xscale="log", xlabel="Expected cases", ylabel="Relative risk")
+ax.set_xticks([1, 3, 10, 30, 100], ["1", "3", "10", "30", "100"])
+ax.legend()
+ax.set_title("Small counties borrow from others, and large ones keep their figures")
+plt.show()
+
+# %% tags=["remove-input"]
+Markdown(
+    f"The raw ratios run from {raw.min():.1f} to {raw.max():.1f}, and the estimates from "
+    f"{estimate.min():.1f} to {estimate.max():.1f}. No county is now thought free of risk merely "
+    "because it had no case. Which are surely above a risk of 1?"
+)
+
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Two maps of Scotland. The estimated risk of lip cancer is highest in the north and lowest around Glasgow. Dots mark 18 counties, nearly all northern, whose risk is surely above 1."}}
+figure, (left, right) = plt.subplots(1, 2, figsize=(7.5, 6))
+plots.area_map(estimate, scotland.boundaries, label="Relative risk", log=True, ax=left)
+plots.exceedance_map(risks, "Lip cancer", scotland.boundaries, threshold=1, ax=right)
+figure.suptitle("The risk of lip cancer is surely raised across the north (dots)")
+plt.show()
+
+# %% [markdown]
+# Many statisticians would fit this in R's mgcv, as
+# `cases ~ offset(log(expected)) + outdoor + s(x, y) + s(county, bs = "re")`. Our
+# [benchmarks](../../book/performance.ipynb) do so, and its results stand beside ours here. The limits
+# are at 95%, and a county is *raised* if its risk is above 1 with a probability over 0.975.
+
+# %%
+lower, upper = risks.predict_interval(0.95)
+glasgow = [table.loc["Glasgow", "Lip cancer"] for table in (risks.predict(), lower, upper)]
+n_raised = (risks.exceedance(1.0) > 0.975).sum().item()
+beside = pd.DataFrame(
+    [[*glasgow, n_raised], [0.35, 0.25, 0.48, 18]],
+    index=["AreaPredictor", "mgcv"],
+    columns=["Glasgow's risk", "lower", "upper", "raised counties"],
+)
+beside.round(2)
+
+# %% tags=["remove-cell", "guard"]
+assert beside.diff().abs().max(axis=None) < 0.02
+
+# %% [markdown]
+# The two agree. Neither says *why* the north is high: outdoor work goes with latitude, and with much
+# else.
+#
 # ## What we learnt
 #
 # - Activity predicts the **level** of disease well, when there are hundreds of areas and the
 #   activity is that of residents.
 # - In 34 areas it said nothing about yearly **change**, much of which is sampling noise.
+# - Published intervals, expected cases and earlier years are information. Give them to the model.
 # - Random folds flatter a model that leans on its neighbours. Hide whole districts too.
 # - London's three tables come from different years between 2013 and 2016, and the purchases from one
 #   retailer's card holders. They show that prediction is possible, not what any food does.

@@ -110,6 +110,27 @@ def test_a_true_hot_spot_keeps_its_own_figure():
     assert model.predict().loc[area].item() == pytest.approx(12 * region.figures[area], rel=0.01)
 
 
+def test_a_mild_hot_spot_on_a_quiet_map_is_not_smoothed_away():
+    region = troubles.admissions(0, spread=0.1)
+    area = (region.precision["expected"]["disease"] - 20).abs().idxmin()
+    region.outcomes.loc[area] = 55
+    lower, upper = (limit.loc[area].item() for limit in fitted(region).predict_interval())
+    assert 1.6 < lower < 55 / 20 < upper
+
+
+def test_small_areas_that_are_worse_off_are_not_drawn_towards_the_large():
+    region = troubles.small_areas_worse_off(0)
+    small = region.precision["people"]["disease"] < 60
+    ratio = fitted(region).predict()["disease"][small].sum() / region.truth[small].sum()
+    assert ratio == pytest.approx(1, abs=0.07)
+
+
+def test_exceedance_takes_any_threshold_for_a_score_that_has_a_sign():
+    region = troubles.precise_and_rough(0)
+    model = fitted(region)
+    assert (model.exceedance(-0.1) > 0.5).equals(model.predict() > -0.1)
+
+
 def test_covariates_help_as_numbers_as_categories_and_with_gaps():
     region = troubles.percentages(0)
     poverty = region.covariates["deprivation"]
@@ -170,6 +191,7 @@ BAD_PRECISION = {
     "more cases than expected=": lambda y, n: (y, {"expected": n * 0}),
     "blank where outcomes has": lambda y, n: (y, {"people": n.where(n > 100)}),
     "standard_errors.*negative": lambda y, n: (y, {"standard_errors": -n}),
+    "in another unit": lambda y, n: (y / n, {"standard_errors": 100 * (0.09 / n) ** 0.5}),
     "people has no column 'disease'": lambda y, n: (y, {"people": n.add_suffix("_n")}),
     "people lacks": lambda y, n: (y, {"people": n[:20]}),
     "must be a pandas DataFrame": lambda y, n: (y, {"people": 100}),

@@ -1,13 +1,19 @@
+import jupytext
 import pandas as pd
+import pytest
 
-from helpers import topics
+from benchmarks.troubles import topics as troubles
+from helpers import InputError, topics
+from helpers.paths import BOOK_ROOT
 from tests.templates import run_template
 
-SETTINGS = """
-ACTIVITY_OPTIONS = OUTCOME_OPTIONS = BOUNDARY_OPTIONS = {}
-BLANK_COUNTS_MEAN = YEAR = DISEASE = None
-LEAVE_OUT, LEVEL, N_LIFESTYLES, N_TO_SURVEY, OUTPUT = [], 0.8, 2, 3, "out/mine.xlsx"
+CELLS = jupytext.read(BOOK_ROOT / "notebooks/your_data/3_mobility.py", fmt="py:percent").cells
+SETTINGS = (
+    next(cell.source for cell in CELLS if cell.cell_type == "code")
+    + """
+LEVEL, N_LIFESTYLES, N_TO_SURVEY, OUTPUT = 0.8, 2, 3, "out/mine.xlsx"
 """
+)
 
 
 def test_it_runs_on_raw_checkins_long_yearly_figures_and_a_shapefile(tmp_path):
@@ -60,7 +66,48 @@ BLANK_COUNTS_MEAN, LEAVE_OUT = 0, ["Region"]
 """,
         tmp_path,
     )
-    assert "not clearly better" in found["verdict"]
+    assert len(found["verdicts"]) == 3 and "better" not in found["verdicts"]["verdict"].tolist()
     assert pd.read_excel(tmp_path / "out/mine.xlsx", "Survey next", engine="calamine")[
         "area"
     ].tolist() == ["W01"]
+
+
+def test_it_runs_on_yearly_cases_and_a_covariate_with_no_activity(tmp_path):
+    region = troubles.yearly_samples(0, n_areas=80)
+    region.outcomes.assign(n=region.precision["people"]["disease"]).to_csv(tmp_path / "o.csv")
+    region.covariates.to_csv(tmp_path / "c.csv")
+    mine = """
+OUTCOMES, COVARIATES, ACTIVITY, BOUNDARIES = "o.csv", "c.csv", None, None
+PRECISION, YEAR = {"people": "n"}, 2022
+"""
+    found = run_template("3_mobility", SETTINGS + mine, tmp_path)
+    tables = region.outcomes.loc[:2022], None, region.covariates
+    direct = topics.AreaPredictor().fit(None, *tables, **region.precision)
+    saved = pd.read_excel(tmp_path / "out/mine.xlsx", "Predictions", engine="calamine")
+    assert saved["predicted"].tolist() == pytest.approx(direct.predict()["disease"].tolist())
+    assert saved["measured"].max() < 1 and "Earlier years used: 2020, 2021." in found["notes"]
+
+
+CHECKINS = 'ACTIVITY = datasets.example_path("3_mobility/checkins.csv")'
+
+
+def test_it_runs_on_the_example_checkins(tmp_path):
+    mine = f'{CHECKINS}; ACTIVITY_IS_COUNTED, OUTCOME_OPTIONS = False, {{"diseases": ["Asthma"]}}'
+    assert run_template("3_mobility", SETTINGS + mine, tmp_path)["counts"].sum().sum() == 4000
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (CHECKINS, "ACTIVITY_IS_COUNTED"),
+        ('DISEASE = "Astma"', "DISEASE must be one of .*'Asthma'"),
+        ('OUTCOME_OPTIONS = {"diseases": ["Astma"]}', "'Astma'.*OUTCOME_OPTIONS"),
+        ('OUTCOMES, YEAR = datasets.example_path("3_mobility/prevalence.csv"), 213', "YEAR.*2013"),
+        ("YEAR = 2013", "YEAR"),
+        ("PREDICT_CHANGE = True", "PREDICT_CHANGE"),
+        ('OUTCOMES = "mine.csv"', "OUTCOMES is yours, but ACTIVITY"),
+    ],
+)
+def test_a_wrong_setting_is_named(tmp_path, change, cause):
+    with pytest.raises(InputError, match=cause):
+        run_template("3_mobility", SETTINGS + change, tmp_path)

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from helpers import InputError, checks
-from helpers.ordering import fingerprint
 from helpers.topics.data import checking
 from helpers.topics.data.precision import ByArea, Precision, check_precision
 
@@ -66,7 +65,7 @@ def align_tables(
     counts = None if counts is None else counts.reindex(areas, fill_value=0.0)
     ties = [] if coordinates is None else coordinates.loc[areas].to_numpy().T
     activity = np.empty((len(areas), 0)) if counts is None else counts.to_numpy()
-    order = areas[order_rows(activity, areas.astype(str).to_numpy(dtype=str), *ties)]
+    order = areas[order_rows(activity, *ties, areas.astype(str).to_numpy(dtype=str))]
 
     def in_year(year: int) -> tuple[pd.DataFrame, Precision]:
         def rows(table: pd.DataFrame) -> pd.DataFrame:
@@ -111,7 +110,7 @@ def _match_areas(
 
 
 def order_rows(table: np.ndarray, *ties: np.ndarray) -> np.ndarray:
-    """Sort rows by a hash of what they hold, so that a seed means the same in any order."""
+    """Sort rows by their size, so that a seed means the same in any order."""
     sums = table.sum(axis=1), (table**2).sum(axis=1), table @ table.sum(axis=0)
     # Single precision hides the last bits, which depend on the order of summation.
-    return np.lexsort([*ties, fingerprint(*np.array(sums, dtype=np.float32))])
+    return np.lexsort([*np.array(sums, dtype=np.float32), *ties][::-1])

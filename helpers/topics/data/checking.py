@@ -177,7 +177,8 @@ def require_known(outcomes: pd.DataFrame, where: str = "") -> None:
     if len(rare):
         raise InputError(
             f"outcomes has too few areas for {checks.some(rare.index)}{where}: as few as "
-            f"{rare.min()}, and a model needs at least {MIN_KNOWN_AREAS}. Leave out such columns."
+            f"{rare.min()}, and a model needs at least {MIN_KNOWN_AREAS}. Add areas, or "
+            "analyse only diseases that have enough."
         )
 
 

@@ -8,7 +8,12 @@ import numpy as np
 import pandas as pd
 
 from helpers import InputError, checks
-from helpers.topics.data.checking import check_labelled, refuse_cells, require_matched
+from helpers.topics.data.checking import (
+    MIN_KNOWN_AREAS,
+    check_labelled,
+    refuse_cells,
+    require_matched,
+)
 
 type ByArea = pd.DataFrame | pd.Series | None
 
@@ -91,6 +96,13 @@ def _from_standard_errors(figures: pd.DataFrame, errors: pd.DataFrame) -> Precis
     Then a figure that is low by luck also looks precise, and would drag the map down. So such a
     disease is treated as the cases and the exposure that would give its standard errors.
     """
+    # Figures cannot lie much closer together than their own noise would put them.
+    too_large = (errors.median() > 5 * figures.std()) & (figures.count() >= MIN_KNOWN_AREAS)
+    if too_large.any():
+        raise InputError(
+            f"The standard errors of {checks.some(figures.columns[too_large])} are far larger than "
+            "the spread of the figures themselves. Are they in another unit, or sample sizes?"
+        )
     # Nobody, or everybody, in a small sample gives a standard error of zero that means nothing.
     errors = errors.mask((errors == 0) & figures.isin([0, 1, 100]), errors.max(), axis=1)
     variance = errors.clip(lower=1e-6 * figures.std(), axis=1) ** 2

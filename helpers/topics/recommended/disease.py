@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import special
 
 from helpers.topics.data.checking import MIN_KNOWN_AREAS
 from helpers.topics.recommended.features import Part, history_part
@@ -16,6 +17,9 @@ FIRST_TOLERANCE, LAST_TOLERANCE = 0.5, 0.1
 WILD = 6.0
 # Three quarters of a normal distribution lie within this many standard deviations.
 THREE_QUARTERS = 1.15
+# One area in a hundred is taken to be an exception, such as a hot spot, whose own effect has five
+# times the variance that is usual between areas. An ordinary map hardly feels this.
+EXCEPTIONS, EXCEPTIONAL_VARIANCE = 0.01, 5.0
 
 
 class Disease:
@@ -67,6 +71,9 @@ class Disease:
         process = Process(self.parts, self.survey.without(self.wild))
         mean, variance = process.fit(prior, start, LAST_TOLERANCE).predict(self.has_precision)
         if self.has_precision:
+            mean[process.rows], variance[process.rows] = _allow_for_exceptions(
+                process, mean[process.rows], variance[process.rows]
+            )
             # A wild figure may be a true hot spot, so it stands for its own area.
             among = np.isin(self.survey.rows, self.wild)
             mean[self.wild], variance[self.wild] = (x[among] for x in self.survey.alone())
@@ -75,6 +82,27 @@ class Disease:
 
 def _can_teach(survey: Survey) -> bool:
     return len(survey.rows) >= MIN_KNOWN_AREAS and np.ptp(survey.figures[survey.rows]) > 0
+
+
+def _allow_for_exceptions(
+    process: Process, mean: np.ndarray, variance: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Blend each surveyed area's estimate with that for an exception, by Bayes' rule.
+
+    With normal effects alone, a true hot spot on a quiet map would be smoothed away.
+    """
+    errors, room = process.errors, np.maximum(1 - process.leverage, 1e-6)
+    # What the other areas predict for this one's figure, and with what variance.
+    others, ordinary = process.figures - process.residuals / room, process.scatter / room
+    exceptional = ordinary + EXCEPTIONAL_VARIANCE * process.survey.usual_variance()
+    # The normal stand-in for a count overshoots far from the estimate, so the raw figure bounds it.
+    gap = np.median([process.figures, process.survey.alone()[0], mean], axis=0) - others
+    evidence = (gap**2 * (1 / ordinary - 1 / exceptional) + np.log(ordinary / exceptional)) / 2
+    chance = special.expit(special.logit(EXCEPTIONS) + evidence)
+    kept = 1 - errors / exceptional
+    shift = others + kept * gap - mean
+    blended = (1 - chance) * (variance + chance * shift**2) + chance * kept * errors
+    return mean + chance * shift, blended
 
 
 def _wild_rows(process: Process) -> np.ndarray:

@@ -11,6 +11,8 @@ from helpers.topics.lifestyles import city_prior
 
 # Further components of activity are mostly the chance of who checked in.
 N_COMPONENTS = 50
+# Nobody offered size as a covariate, so its prior effect is a tenth of one's: it needs evidence.
+SIZE_WEIGHT = 0.1
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,15 @@ def covariate_part(covariates: pd.DataFrame) -> Part:
     standard = (varying - varying.mean()) / varying.std(ddof=0) / np.sqrt(varying.shape[1])
     guessed = varying.isna().sum(axis=1) / max(varying.shape[1], 1)
     return Part(standard.fillna(0).to_numpy(), guessed.to_numpy())
+
+
+def size_part(sizes: pd.DataFrame) -> Part:
+    """The logarithm of each area's sample size or expected cases.
+
+    Where small areas are rural and worse off, they must not be drawn towards the large ones.
+    """
+    part = covariate_part(np.log(sizes).mean(axis=1).to_frame())
+    return Part(SIZE_WEIGHT * part.columns, part.guessed)
 
 
 def history_part(estimates: list[np.ndarray], variance: np.ndarray) -> Part:

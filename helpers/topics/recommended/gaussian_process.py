@@ -84,7 +84,7 @@ class Process:
     def _condition(self, figures: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Find the weights' posterior. Return the mean and variance of the surveyed truths."""
         self.own = np.exp(self.logs[OWN]) + self.guessed @ self.part_variances
-        self.errors, self.scatter = errors, self.own[self.rows] + errors
+        self.figures, self.errors, self.scatter = figures, errors, self.own[self.rows] + errors
         self.penalties, self.slopes = self._weight_prior()
         # Where all areas scatter alike, nothing need be done area by area.
         alike = np.ptp(self.scatter) == 0 and not errors.any()

@@ -29,8 +29,9 @@ class AreaPredictor(AreaModel):
     range are found by marginal likelihood. Diseases lend each other a prior on them, so one
     column's estimates can shift a little when another is added.
 
-    An outcome with no negative figure gets no negative estimate or limit. A figure that lies six
-    robust standard deviations from its estimate informs no other area, and is listed.
+    With ``people`` or ``expected``, the logarithm of that size is one more covariate. An outcome
+    with no negative figure gets no negative estimate or limit. A figure that lies six robust
+    standard deviations from its estimate informs no other area, and is listed.
 
     Parameters
     ----------
@@ -127,6 +128,9 @@ class AreaPredictor(AreaModel):
             parts["covariates"] = features.covariate_part(tables.covariates)
             gaps = tables.covariates.index[tables.covariates.isna().any(axis=1)]
             self._note("Areas that lack a covariate, and are given its average", gaps)
+        if tables.precision.kind in ("people", "expected"):
+            sizes = tables.precision.exposure.where(tables.outcomes.notna())
+            parts["size"] = features.size_part(sizes)
         if not (parts or tables.precision.kind or tables.earlier):
             raise InputError(
                 "Without activity, the model needs coordinates or covariates to go on."
@@ -225,7 +229,7 @@ class AreaPredictor(AreaModel):
         for (name, limit), scale in zip(given.items(), self._scales, strict=True):
             checks.require_between(f"The threshold for {name!r}", limit, *scale.bounds)
             with np.errstate(divide="ignore"):
-                limits.append(scale.to_model(limit))
+                limits.append(float(scale.to_model(limit)))
         return special.stdtr(
             self._known.sum().to_numpy() - 1, (self._mean - limits) / self._deviation
         )

@@ -6,9 +6,11 @@ from scipy.interpolate import CubicSpline
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-# A small map keeps all its waves, and a large one a wave for every three landmarks. Finer ripples
-# are as good as noise to a neighbour, and count as part of each area's own effect.
-MIN_WAVES, LANDMARKS_PER_WAVE = 100, 3
+# A small map keeps all its waves, and a large one a wave for every three areas. Finer ripples are
+# as good as noise to a neighbour, and count as part of each area's own effect.
+MIN_WAVES, AREAS_PER_WAVE = 100, 3
+# The finest of the landmarks' waves are too coarsely drawn to be worth their time.
+WAVES_PER_LANDMARK = 0.6
 # Strengths change smoothly with the range, so a spline through this many is as good as exact.
 N_RANGES = 6
 
@@ -33,7 +35,9 @@ def find_waves(points: np.ndarray, max_landmarks: int) -> tuple[np.ndarray, Cubi
     middling = ranges[2]
 
     power, shapes = linalg.eigh(matern(distance, middling), driver="evd")
-    n_waves = max(MIN_WAVES, len(landmarks) // LANDMARKS_PER_WAVE)
+    n_waves = max(
+        MIN_WAVES, int(min(len(points) / AREAS_PER_WAVE, WAVES_PER_LANDMARK * len(landmarks)))
+    )
     # Landmarks that nearly coincide leave waves of rounding error.
     kept = np.flatnonzero(power > 1e-7 * power[-1])[-n_waves:]
     power, shapes = power[kept], shapes[:, kept]
