@@ -828,8 +828,8 @@ five["raw"] = five["cases"] / five["asked"]
 five.round(2)
 
 # %% [markdown]
-# Area A looks the worst and B the best, but two people more or fewer would change either by ten
-# points. A raw figure strays from the city's mean $m$ for two reasons. Areas truly differ, with a
+# Area A looks the worst and B the best, but two more cases would raise either by ten points or
+# more. A raw figure strays from the city's mean $m$ for two reasons. Areas truly differ, with a
 # variance $\tau^2$; and a sample of $n$ adds noise, with a variance $v = m(1 - m)/n$. The best
 # estimate keeps only the share of the gap that is likely to be real:
 #
@@ -916,9 +916,17 @@ Markdown(
     f"{sure.sum()} areas have a probability over 0.975, and {is_high[sure].sum()} of them truly are "
     f"above the average. Of the {len(top)} highest raw figures, {is_high[top].sum()} are. The 90% "
     f"intervals hold the truth in {((low < truth) & (truth < high)).mean(axis=None):.0%} of the "
-    "areas. [Where each method breaks](../book/breaks.ipynb#chapter-3-areas) tries rare diseases, "
-    "typing errors and more."
+    "areas."
 )
+
+# %% [markdown]
+# That is a little short. All the intervals rest on one estimate of $\tau$, and in this survey it came
+# out low, so judge a method by many surveys.
+# [Where each method breaks](../book/breaks.ipynb#chapter-3-areas) does, and tries rare diseases,
+# typing errors and more.
+
+# %% tags=["remove-cell", "guard"]
+assert 0.8 < ((low < truth) & (truth < high)).mean(axis=None) < 0.88
 
 # %% [markdown]
 # ## How many areas must be surveyed?

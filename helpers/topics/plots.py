@@ -1,8 +1,9 @@
 """Maps of predictions and their uncertainty, pictures of lifestyles, and models side by side."""
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 from matplotlib import pyplot as plt
@@ -20,9 +21,6 @@ from helpers.topics.lifestyles import Lifestyles
 from helpers.topics.published.embedding import directions, nearest_categories
 from helpers.topics.recommended.predictor import AreaPredictor
 
-if TYPE_CHECKING:
-    import geopandas as gpd
-
 NO_VALUE = "#E4E4E4"
 MEASURES = {
     "mse": "Mean squared error",
@@ -35,7 +33,7 @@ MEASURES = {
 
 def area_map(
     values: pd.Series,
-    boundaries: "gpd.GeoDataFrame",
+    boundaries: gpd.GeoDataFrame,
     *,
     label: str | None = None,
     cmap: str = figures.SEQUENTIAL,
@@ -74,8 +72,7 @@ def area_map(
     shapes = flatten(boundaries)
     require_matched(values.index.difference(shapes.index), "values", shapes.index, "boundaries")
     shown = checks.numbers(values, "values", codes=False).reindex(shapes.index)
-    if log:
-        shown = shown.where(shown > 0)
+    shown = shown.where(shown > 0) if log else shown
     if shown.isna().all():
         raise InputError("There is nothing to map: every value is missing.")
     ax = figures.axes(ax, (6, 4.6))
@@ -101,6 +98,7 @@ def area_map(
         extend="neither" if shown.dropna().between(norm.vmin, norm.vmax).all() else "both",
         cax=ax.inset_axes((0.15, -0.04, 0.7, 0.035)),
         orientation="horizontal",
+        ticks=MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]),
         label=figures.literal(label or values.name or ""),
     )
     if log:
@@ -122,7 +120,7 @@ def _scale_bar(ax: Axes, bounds: np.ndarray) -> None:
 
 
 def prediction_map(
-    model: AreaPredictor, disease: str, boundaries: "gpd.GeoDataFrame", *, ax: Axes | None = None
+    model: AreaPredictor, disease: str, boundaries: gpd.GeoDataFrame, *, ax: Axes | None = None
 ) -> Axes:
     """Map a fitted model's predictions for one disease.
 
@@ -154,7 +152,7 @@ def prediction_map(
 def uncertainty_map(
     model: AreaPredictor,
     disease: str,
-    boundaries: "gpd.GeoDataFrame",
+    boundaries: gpd.GeoDataFrame,
     *,
     level: float = 0.9,
     marked: Iterable[str] = (),
@@ -196,7 +194,7 @@ def uncertainty_map(
 def exceedance_map(
     model: AreaPredictor,
     disease: str,
-    boundaries: "gpd.GeoDataFrame",
+    boundaries: gpd.GeoDataFrame,
     threshold: float | None = None,
     *,
     ax: Axes | None = None,
@@ -380,6 +378,13 @@ def _colour(model: str, colours: Mapping[str, str] | None) -> str:
     )
 
 
+def _label_models(ax: Axes, models: pd.Index, measure: str) -> Axes:
+    ax.set_yticks(range(len(models)), [figures.literal(model) for model in models])
+    ax.set(xlabel=MEASURES[measure], ylim=(len(models) - 0.5, -0.5))
+    ax.grid(axis="y", visible=False)
+    return ax
+
+
 def split_scores(
     results: pd.DataFrame,
     measure: str = "mse",
@@ -420,10 +425,7 @@ def split_scores(
         rows = np.arange(len(means)) - 0.4 + (number + 0.5) * height
         shade = (number + 1) / means.shape[1]
         ax.barh(rows, column, height, color=fill, alpha=shade, label=f"Trained on {share:.0%}")
-    ax.set_yticks(range(len(means)), [figures.literal(model) for model in means.index])
-    ax.set(xlabel=MEASURES[measure], ylim=(len(means) - 0.5, -0.5))
-    ax.grid(axis="y", visible=False)
-    return ax
+    return _label_models(ax, means.index, measure)
 
 
 def error_ratios(
@@ -464,10 +466,7 @@ def error_ratios(
         bars, fmt="%.2f", label_type="center", bbox={"fc": "white", "ec": "none", "pad": 1.2}
     )
     ax.axvline(1, color=figures.TRUTH, lw=1, ls="--")
-    ax.set_yticks(range(len(summary)), [figures.literal(model) for model in summary.index])
-    ax.set(xlabel=MEASURES["ratio"], ylim=(len(summary) - 0.5, -0.5))
-    ax.grid(axis="y", visible=False)
-    return ax
+    return _label_models(ax, summary.index, "ratio")
 
 
 def held_out_scatter(observed: pd.Series, predicted: pd.Series, *, ax: Axes | None = None) -> Axes:

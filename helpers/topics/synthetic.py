@@ -182,31 +182,16 @@ class HealthSurvey:
     truth: pd.DataFrame
 
 
-def make_survey(
-    n_areas: int = 567,
-    prevalence: float = 0.1,
-    *,
-    spread: float = 0.35,
-    sizes: tuple[int, int] = (15, 3000),
-    surveyed: float = 0.8,
-    random_state: Seed = 0,
-) -> HealthSurvey:
+def make_survey(n_areas: int = 567, *, random_state: Seed = 0) -> HealthSurvey:
     """Simulate a health survey on the map that :func:`make_study` draws from the same seed.
 
-    Deprivation, a smooth pattern and each area's own effect make up a third each of the variance
-    of the log odds.
+    Four areas in five have a sample of 15 to 3,000 people, and the prevalence is near 10%. Its log
+    odds have a standard deviation of 0.35, to which deprivation, a smooth pattern and each area's
+    own effect add equally.
 
     Parameters
     ----------
     n_areas : int
-    prevalence : float
-        The share with the disease in a typical area.
-    spread : float
-        The standard deviation of the log odds between areas; 0 gives a null.
-    sizes : (int, int)
-        The smallest and largest sample. Sizes are even on a log scale between them.
-    surveyed : float
-        The share of areas with a sample.
     random_state : int, Generator or None
 
     Returns
@@ -220,20 +205,16 @@ def make_survey(
     (60, 1)
     """
     checks.require_whole("n_areas", n_areas, 20, 100_000)
-    checks.require_between("prevalence", prevalence, 1e-6, 1 - 1e-6)
-    checks.require_between("spread", spread, 0, 3)
-    checks.require_between("surveyed", surveyed, 0, 1)
-    checks.require_between("The smallest of sizes", sizes[0], 1, sizes[1])
     map_rng, rng = generator(random_state).spawn(2)
     boundaries = _city.draw_map(n_areas, map_rng)
     coordinates = area_centres(boundaries)
     pattern, poorer = _city.smooth_fields(coordinates.to_numpy(), 2, SPATIAL_RANGE_KM, rng).T
     deprivation = (poorer + rng.normal(size=n_areas)) / np.sqrt(2)
     lean = (deprivation + pattern + rng.normal(size=n_areas)) / np.sqrt(3)
-    truth = special.expit(special.logit(prevalence) + spread * lean)
-    people = np.exp(rng.uniform(np.log(sizes[0]), np.log(sizes[1]), n_areas)).round()
+    truth = special.expit(special.logit(0.1) + 0.35 * lean)
+    people = np.exp(rng.uniform(np.log(15), np.log(3000), n_areas)).round()
     cases = stats.binom.ppf(rng.random(n_areas), people, truth)
-    asked = np.where(rng.permutation(n_areas) < surveyed * n_areas, 1, np.nan)
+    asked = np.where(rng.permutation(n_areas) < 0.8 * n_areas, 1, np.nan)
 
     def table(values: np.ndarray, name: str = "Diabetes") -> pd.DataFrame:
         return pd.DataFrame({name: values}, boundaries.index)

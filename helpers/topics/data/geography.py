@@ -137,24 +137,15 @@ def _join(
     """The row of the smallest shape that each point touches, or -1; and how many it touches."""
     to_map = Transformer.from_crs(LONGITUDE_LATITUDE, shapes.crs, always_xy=True)
     x, y = to_map.transform(longitude, latitude)
-    outlines = shapes.to_numpy()
-    bounds = shapely.bounds(outlines)
     if shapes.crs.is_geographic:
         # A map that crosses the date line may count its longitudes on past 180.
-        x = np.where(x < bounds[:, 0].min(), x + 360, x)
-    # A spatial index would need an object for every point, which costs more than the whole join.
-    order = np.argsort(x)
-    x, y = x[order], y[order]
-    first, last = np.searchsorted(x, bounds[:, 0]), np.searchsorted(x, bounds[:, 2], side="right")
-    found, n_shapes = np.full(len(x), -1), np.zeros(len(x), dtype=int)
-    shapely.prepare(outlines)
-    for row in np.lexsort([*bounds.T, shapely.area(outlines)])[::-1]:
-        strip = y[first[row] : last[row]]
-        near = first[row] + np.flatnonzero((bounds[row, 1] <= strip) & (strip <= bounds[row, 3]))
-        inside = order[near[shapely.intersects_xy(outlines[row], x[near], y[near])]]
-        found[inside] = row
-        n_shapes[inside] += 1
-    return found, n_shapes
+        x = np.where(x < shapes.total_bounds[0], x + 360, x)
+    row, point = shapely.STRtree(shapely.points(x, y)).query(shapes.array, predicate="intersects")
+    sizes = pd.Series(shapely.area(shapes.array)).iloc[np.lexsort(shapes.bounds.to_numpy().T)]
+    smallest_first = sizes.sort_values(kind="stable").index.to_numpy()
+    ranks = pd.Series(np.argsort(smallest_first)[row]).groupby(point).min()
+    found = pd.Series(smallest_first[ranks], ranks.index).reindex(range(len(x)), fill_value=-1)
+    return found.to_numpy(), np.bincount(point, minlength=len(x))
 
 
 def _explain_outside(

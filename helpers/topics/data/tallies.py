@@ -1,20 +1,17 @@
 """From raw check-ins to the two tables that the models need."""
 
-from typing import TYPE_CHECKING
-
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 
 from helpers import InputError, checks
 from helpers.reports import attach_report, counted, report
 from helpers.topics.data.checking import require_count_size, require_matched
-
-if TYPE_CHECKING:
-    import geopandas as gpd
+from helpers.topics.data.geography import locate_checkins
 
 
 def count_checkins(
-    checkins: pd.DataFrame, boundaries: "gpd.GeoDataFrame | None" = None
+    checkins: pd.DataFrame, boundaries: gpd.GeoDataFrame | None = None
 ) -> pd.DataFrame:
     """Count check-ins by area and category: the paper's Y.
 
@@ -39,40 +36,27 @@ def count_checkins(
     {'Gym': 0, 'Pub': 2}
     """
     checks.require_columns(checkins, ["category"], "checkins")
-    lines: list[str] = []
-    if "area" not in checkins:
-        if boundaries is None:
-            raise InputError("checkins has no 'area' column, so boundaries are needed to find it.")
-        from helpers.topics.data.geography import locate_checkins
-
+    if "area" in checkins:
+        lines = counted({"Left out for having no area": checkins["area"].isna().sum()})
+    elif boundaries is None:
+        raise InputError("checkins has no 'area' column, so boundaries are needed to find it.")
+    else:
         checkins = locate_checkins(checkins, boundaries)
-        lines += report(checkins)
-    elif unplaced := int(checkins["area"].isna().sum()):
-        lines.append(f"Left out for having no area: {unplaced:,}.")
-
-    area, areas = pd.factorize(checkins["area"], sort=True)
-    category, categories = pd.factorize(checkins["category"].where(area >= 0), sort=True)
-    if unnamed := int(((category < 0) & (area >= 0)).sum()):
-        lines.append(f"Left out for having no category: {unnamed:,}.")
-    if len(categories) == 0:
+        lines = report(checkins)
+    placed = checkins[["area", "category"]].dropna()
+    if placed.empty:
         raise InputError("No check-in has both an area and a category.")
-    require_count_size(len(areas if boundaries is None else boundaries), len(categories))
-    cell = (area * len(categories) + category)[category >= 0]
-    counts = pd.DataFrame(
-        np.bincount(cell, minlength=len(areas) * len(categories)).reshape(len(areas), -1),
-        pd.Index(list(areas), name="area"),
-        pd.Index(list(categories), name="category"),
-    )
+    lines += counted({"Left out for having no category": checkins["area"].count() - len(placed)})
+    areas = placed["area"].unique() if boundaries is None else boundaries
+    require_count_size(len(areas), placed["category"].nunique())
+    counts = placed.groupby(["area", "category"]).size().unstack(fill_value=0)
     if boundaries is not None:
         strangers = counts.index.difference(boundaries.index)
         require_matched(strangers, "checkins", boundaries.index, "boundaries")
         counts = counts.reindex(boundaries.index.rename("area"), fill_value=0)
-    lines.append(
-        f"Counted {len(cell):,} in {len(counts):,} areas and {len(categories):,} categories."
-    )
-    if silent := int((counts.sum(axis=1) == 0).sum()):
-        lines.append(f"Areas with no check-ins: {silent:,}.")
-    return attach_report(counts, lines)
+    sizes = f"Counted {len(placed):,} in {len(counts):,} areas and {counts.shape[1]:,} categories."
+    silent = counted({"Areas with no check-ins": (counts.sum(axis=1) == 0).sum()})
+    return attach_report(counts, [*lines, sizes, *silent])
 
 
 def count_transitions(checkins: pd.DataFrame, max_hours: float = 6.0) -> pd.DataFrame:
@@ -108,31 +92,23 @@ def count_transitions(checkins: pd.DataFrame, max_hours: float = 6.0) -> pd.Data
     if not pd.api.types.is_datetime64_any_dtype(checkins["time"]):
         raise InputError("In checkins, 'time' must hold dates and times. Use topics.read_checkins.")
     complete = checkins[["user", "time", "category"]].dropna()
-    category, names = pd.factorize(complete["category"], sort=True)
-    user = pd.factorize(complete["user"])[0]
-    hours = ((complete["time"] - complete["time"].min()) / pd.Timedelta(hours=1)).to_numpy()
-    visits = np.column_stack([user, hours, category])[np.lexsort([category, hours, user])]
-    visits = visits[np.diff(visits, axis=0, prepend=-1).any(axis=1)]
-
-    same_user, gap = np.diff(visits[:, 0]) == 0, np.diff(visits[:, 1])
-    tied = same_user & (gap == 0)
-    unordered = np.append(tied, False) | np.append(False, tied)
-    too_late = same_user & (gap > max_hours + 1e-9)
-    usable = same_user & ~too_late & ~unordered[:-1] & ~unordered[1:]
+    visits = complete.drop_duplicates().sort_values("time", ignore_index=True)
+    visits["unordered"] = visits.duplicated(["user", "time"], keep=False)
+    following = visits.groupby("user").shift(-1)
+    hours = (following["time"] - visits["time"]) / pd.Timedelta(hours=1)
+    usable = (hours <= max_hours) & ~visits["unordered"] & following["unordered"].eq(False)
     if not usable.any():
         raise InputError(
             f"No user has two check-ins in a known order within {max_hours:g} hours. Check that "
             "'time' includes the time of day, or raise max_hours."
         )
-    kind = visits[:, 2].astype(np.int64)
-    pair, count = np.unique((kind[:-1] * len(names) + kind[1:])[usable], return_counts=True)
-    source, target = np.divmod(pair, len(names))
-    transitions = pd.DataFrame({"source": names[source], "target": names[target], "count": count})
+    pairs = pd.DataFrame({"source": visits["category"], "target": following["category"]})[usable]
+    transitions = pairs.groupby(["source", "target"]).size().reset_index(name="count")
     left_out = {
         "Check-ins with no user, time or category, left out": len(checkins) - len(complete),
         "Repeated check-ins, left out": len(complete) - len(visits),
-        "Check-ins at the same time as another by the same user, left out": unordered.sum(),
-        f"Pairs more than {max_hours:g} hours apart, left out": too_late.sum(),
+        "Check-ins at the same time as another by the same user, left out": visits.unordered.sum(),
+        f"Pairs more than {max_hours:g} hours apart, left out": (hours > max_hours).sum(),
     }
-    first = f"Transitions: {count.sum():,}, from {len(checkins):,} check-ins."
+    first = f"Transitions: {len(pairs):,}, from {len(checkins):,} check-ins."
     return attach_report(transitions, [first, *counted(left_out)])

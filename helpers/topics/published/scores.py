@@ -132,31 +132,23 @@ def binned_correlation(
     """
     counts, outcomes = check_counts(counts), check_by_area(outcomes, "outcomes")
     require_matched(outcomes.index.difference(counts.index), "outcomes", counts.index, "counts")
-    all_visits = np.ascontiguousarray(counts.loc[outcomes.index])
     rows = []
-    for column in outcomes.to_numpy().T:
-        known = ~np.isnan(column)
-        table = np.column_stack([column[known], all_visits[known]])
+    for _, column in outcomes.items():
+        rates = column.dropna().sort_values()
+        table = pd.DataFrame(np.column_stack([rates, counts.loc[rates.index]]))
         # This makes a constant column exactly zero, so that rounding lends it no correlation.
-        table -= table[:1].copy()
+        table -= table.min()
         if n_bins is not None:
             checks.require_whole("n_bins", n_bins, 3, len(table))
-            table = _bin_weights(column[known], n_bins) @ table
-        table -= table.sum(axis=0) / max(len(table), 1)
-        length = np.linalg.norm(table, axis=0)
-        length[length == 0] = np.nan
-        rows.append(table[:, 0] @ table[:, 1:] / (length[0] * length[1:]))
+            # Areas with equal outcomes have no order, so they share their check-ins.
+            shared = table.groupby(rates.to_numpy()).transform("mean")
+            table = shared.groupby(_runs(len(table), n_bins)).mean()
+        standard = ((table - table.mean()) / table.std(ddof=0)).to_numpy()
+        rows.append(standard[:, 0] @ standard[:, 1:] / (len(table) or np.nan))
     return pd.DataFrame(rows, outcomes.columns.rename("disease"), counts.columns.rename("category"))
 
 
-def _bin_weights(values: np.ndarray, n_bins: int) -> np.ndarray:
-    """Each area's weight in the mean of each bin."""
-    # Longer runs first; the paper's 567 areas make 18 runs of 30 and one of 27.
-    run = np.arange(len(values)) // -(-len(values) // n_bins)
-    if run[-1] != n_bins - 1:
-        run = np.arange(len(values)) * n_bins // len(values)
-    # Areas with equal outcomes have no order, so they share their places.
-    _, level, n_tied = np.unique(values, return_inverse=True, return_counts=True)
-    places = np.zeros((n_bins, len(n_tied)))
-    np.add.at(places, (run, np.sort(level)), 1)
-    return (places / n_tied / np.bincount(run)[:, None])[:, level]
+def _runs(n_areas: int, n_bins: int) -> np.ndarray:
+    """Bins by place, longer first: the paper's 567 areas make 18 of 30 and one of 27."""
+    runs = np.arange(n_areas) // -(-n_areas // n_bins)
+    return runs if runs[-1] == n_bins - 1 else np.arange(n_areas) * n_bins // n_areas
