@@ -60,7 +60,7 @@ def test_expected_moments_match_the_textbook_in_any_row_order(gaussian):
     np.testing.assert_allclose(plain.mean, np.mean(filled, axis=0), atol=1e-6)
     np.testing.assert_allclose(plain.covariance, expected, atol=1e-5)
     shrunk = GaussianRows(survey.to_numpy(), network.layout, prior=10).expect(network)[0]
-    unshared = 1 - (survey.corr() - np.eye(5)).pow(2).max()
+    unshared = 1 - (survey.rank().corr() - np.eye(5)).pow(2).max()
     prior = np.diag(10 * survey.var(ddof=0) * unshared / n)
     np.testing.assert_allclose(shrunk.covariance, expected + prior, atol=1e-5)
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from helpers import checks
 from helpers.bayesnet.data.layout import Layout, pairwise_correlations, rows_in_common
+from helpers.bayesnet.data.skew import percentiles
 from helpers.bayesnet.networks.regressions import SMALLEST_VARIANCE, condition, regression_bics
 
 MAX_EXPANDED_CELLS = 200_000_000  # 1.6 GB
@@ -95,7 +96,8 @@ class GaussianRows:
         variance = (self._centred**2).sum(axis=0) / n_observed
         # A resample can leave a column constant, or empty.
         self._variance = np.where(variance > 1e-24 * self._centre**2, variance, 1.0)
-        shared = (pairwise_correlations(columns) ** 2).max(axis=1) if prior else 0
+        # By ranks, or one extreme person could make two columns look like close partners.
+        shared = (pairwise_correlations(percentiles(columns)) ** 2).max(axis=1) if prior else 0
         unshared = np.maximum(prior * (1 - shared) / len(values), SMALLEST_VARIANCE)
         self._prior = np.diag(unshared * self._variance)
 
