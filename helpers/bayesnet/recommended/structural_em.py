@@ -65,8 +65,8 @@ class StructuralEM(NetworkModel):
     max_parents
         The most parents of any variable. None leaves it to BIC.
     n_restarts
-        Random orders that each order search tries, besides the current graph's. None are tried if
-        a tier has over 100 variables.
+        Random orders that the first order search tries, besides the current graph's. None are
+        tried if a tier has over 100 variables.
     max_iter
         The most rounds.
     tol
@@ -176,17 +176,23 @@ class StructuralEM(NetworkModel):
         """The paper's Algorithm 1: from the empty graph, take E-steps and M-steps in turn."""
         rows, make_search = self._prepare(problem, rng)
         cost = np.log(len(rows.values)) / (2 * len(rows.values))
-        network, has_gaps = rows.start(), np.isnan(rows.values).any()
+        network, n_restarts = rows.start(), self.n_restarts
         statistics, log_likelihood = self._e_step(rows, network)
         rounds, best_bic, settled = [(network.parents, log_likelihood)], -np.inf, False
         for number in range(1, self.max_iter + 1):
-            # The search over orders is dear, and pays most once the statistics stop moving.
-            wide = self.search == "order" and (settled or number == self.max_iter)
-            if number == 1 or has_gaps:  # or else the families already scored still hold
+            # M-step: the graph with the best BIC on these statistics, and then its parameters.
+            if number == 1 or np.isnan(rows.values).any():  # without gaps they never change
                 search = make_search(statistics)
-            start = network.parents | problem.constraints.required
-            network = self._m_step(statistics, search, start, wide, rng)
+            graph = network.parents | problem.constraints.required
+            # The search over orders is dear, and pays most once the statistics stop moving.
+            if wide := self.search == "order" and (settled or number == self.max_iter):
+                graph, n_restarts = search.orders(graph, n_restarts, rng), 0
+            network = statistics.fit(search.tabu(graph))
+
+            # E-step: the statistics of the table as this network would fill it.
             statistics, log_likelihood = self._e_step(rows, network)
+
+            # Stop when the BIC of the observed cells no longer rises.
             rounds.append((network.parents, log_likelihood))
             bic = log_likelihood - cost * network.n_parameters
             settled = self.tol is not None and bic - best_bic <= self.tol
@@ -197,24 +203,11 @@ class StructuralEM(NetworkModel):
         return Solution(network, rounds, converged=self.tol is None and unchanged)
 
     def _e_step(self, rows: Any, network: Any) -> tuple[Any, float]:
-        """The statistics of the table as the network would fill it, and its log-likelihood."""
+        """Soft: with each gap's doubt. Hard: with its best guess. And the log-likelihood."""
         if self.e_step == "soft":
             return rows.expect(network)
         statistics = rows.summarise(rows.best_guess(network)[None])
         return statistics, float(rows.log_likelihood(network).mean())
-
-    def _m_step(
-        self,
-        statistics: Any,
-        search: Search,
-        graph: np.ndarray,
-        wide: bool,
-        rng: np.random.Generator,
-    ) -> Any:
-        """The graph with the best BIC on those statistics, with its parameters."""
-        if wide:
-            graph = search.orders(graph, self.n_restarts, rng)
-        return statistics.fit(search.tabu(graph))
 
     def _prepare(
         self, problem: Problem, rng: np.random.Generator
