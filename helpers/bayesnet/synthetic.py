@@ -27,8 +27,8 @@ WAVES = {
     "habit": (0, 2, 3),
     "minutes": (0, 1, 2, 3),
 }
-DROP_OUT = (0.22, 0.10, 0.08)
-ITEM_GAPS = 0.034
+DROP_OUT = (0.22, 0.10, 0.08)  # by wave
+ITEM_GAPS = 0.034  # with that drop-out, about as many rows stay complete as in the paper
 ARMS = ("control", "basic", "plus")
 # The story planted in the study, in standard deviations. Other arcs are drawn at random.
 ROUTES = {
@@ -40,7 +40,9 @@ ROUTES = {
     ("habit_T2", "minutes_T2"): 0.3,
     ("habit_T3", "minutes_T3"): 0.3,
 }
+#: The columns of the example file ``habit_items.csv``.
 HABIT_ITEMS = [f"habit_q{number}" for number in range(1, 9)]
+#: Those of them that are worded the other way round.
 REVERSED_ITEMS = ["habit_q3", "habit_q7"]
 
 
