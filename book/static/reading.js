@@ -41,7 +41,7 @@
     for (const [cell, place] of cells.map((cell) => [cell, cell.getBoundingClientRect()])) {
       if (place.right <= end + 1) {
         cell.classList.add("row-name");
-        cell.style.left = `${place.left - start - excess}px`;
+        cell.style.left = `${place.left - start - excess - 1}px`; // values would show through its border
       }
     }
   };
