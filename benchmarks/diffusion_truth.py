@@ -18,6 +18,8 @@ from helpers.diffusion import synthetic
 MODEL = diffusion.DiffusionModel()
 #: The first seed here. The methods were developed on lower ones.
 FIRST = 1_000
+#: A survey that is still ordinary: friends more alike, and more noise or change in each wave.
+HARD: dict[str, Any] = {"alike": 1.0, "noise": (0.5, 0.75)}
 #: The schools on which the lists from nominations alone are compared.
 SCHOOLS: list[dict[str, Any]] = [
     {},
@@ -46,6 +48,9 @@ def targets() -> Iterator[Row]:
         claims = _claims(100, pull=0.4, **settings)
         yield _count(f"A pull of 0.4{name}", claims, "at least 80", claims["ours"] >= 80)
     yield _count("A pull of 0.4, very alike friends", _claims(100, pull=0.4, alike=2.0))
+    yield _count(
+        "A pull of 0.4, more alike friends and noisier waves", _claims(100, pull=0.4, **HARD)
+    )
     yield from _reach()
     for outcome, (nominated, reach) in _rules().iterrows():
         task = f"The most nominated (the default): {outcome}"
@@ -85,7 +90,8 @@ def breaks() -> Iterator[Break]:
             advice=what_to_do,
         )
     real: dict[str, tuple[dict[str, Any], str]] = {
-        "in an ordinary survey": ({}, "Plan for about 30 classes."),
+        "with reliable measurements": ({}, "Plan for at least 30 classes."),
+        "with noisy ones, and friends more alike": (HARD, "Measure on more days."),
         "among very alike friends": ({"alike": 2.0}, 'Read "no" as "not shown".'),
         "with 10 classes": ({"n_classes": 10}, "Pool more classes."),
         "where each names 15 of 21": ({"n_friends": 15}, "Ask for a few close friends."),

@@ -553,7 +553,7 @@ assert friends_slope(rough, wave_2) > 1.3 * friends_slope(wave_2, rough)
 # The cure is to exchange the waves *within each nomination*. If Ann names Bea, compare how Ann's
 # follow-up goes with Bea's baseline, and how Ann's baseline goes with Bea's follow-up. Each pair holds one
 # rough count and one good one, so likeness makes the two equal. Only Ann's following Bea makes the first
-# larger. `peer_effect` does that; the sums are in `slopes`, in `helpers/diffusion/recommended/influence.py`.
+# larger. `peer_effect` does that, on ranks, so that no mistyped count can decide. The sums are in `slopes`, in `helpers/diffusion/recommended/influence.py`.
 # We also give it a study in which the paper's model really runs between three best friends.
 
 # %%
@@ -566,7 +566,7 @@ effects = {
     "Influence": diffusion.peer_effect(close_network, close.pupils, close.followup),
 }
 assert np.isclose(
-    effects["Alike friends"].loc["forward", "estimate"], friends_slope(wave_1, wave_2), atol=0.01
+    effects["Alike friends"].loc["forward", "estimate"], friends_slope(wave_1, wave_2), atol=0.03
 )
 pd.concat(effects).round(2)
 
@@ -577,7 +577,7 @@ for ax, (name, effect) in zip(panels, effects.items(), strict=True):
     ax.axvline(0, color=figures.TRUTH, linewidth=1)
     ax.hlines(effect.index, effect["lower"], effect["upper"], colours, linewidth=2.5)
     ax.scatter(effect["estimate"], effect.index, 50, colours, zorder=3)
-    ax.set(title=name, ylim=(2.5, -0.5))
+    ax.set(title=name, ylim=(2.5, -0.5), xticks=[0, 0.5])
 panels[1].set_xlabel("Effect of friends (standard deviations), with its 95% interval")
 figure.suptitle("The usual regression always finds an effect; the difference does not")
 plt.show()
@@ -851,7 +851,7 @@ pd.Series(power).unstack().add_suffix(" classes")
 # %% [markdown]
 # It takes many classes, and it helps to ask for a few close friends. The paper's model is a hard case, since in
 # a year whole classes draw together, and who followed whom is lost. A plain pull of 0.4 of the way to one's
-# friends is found with 30 classes, unless friends are very alike: see
+# friends is found with 30 classes if the counts are reliable and friends are not too alike: see
 # [Where each method breaks](../book/breaks.ipynb#chapter-2-school-classes).
 #
 # ## Key ideas

@@ -3,6 +3,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.sparse import csr_array
+from scipy.stats import norm
 
 from benchmarks.troubles.diffusion import NULLS, survey
 from helpers import InputError, diffusion, report
@@ -48,6 +49,8 @@ def test_a_pull_is_found_when_every_nomination_is_returned():
 def test_forward_is_the_usual_regression_and_the_rows_add_up():
     network, pupils, followup = survey(0, pull=0.2).waves
     waves = pd.DataFrame({"x": pupils["activity"].to_numpy(), "y": followup.to_numpy()})
+    waves -= waves.groupby(pupils["group"]).transform("median")
+    waves = (waves.round(5).rank() / (len(waves) + 1)).apply(norm.ppf)
     waves -= waves.groupby(pupils["group"]).transform("mean")
     x, y = (waves / waves.std()).to_numpy().T
     named = nx.to_numpy_array(network, pupils["pupil"]).T
@@ -68,7 +71,7 @@ def test_one_way_ties_are_balanced_and_turn_sign_with_time():
 
 
 @pytest.mark.parametrize(
-    ("pull", "words"), [(0.4, "moved towards"), (-0.6, "moved away"), (0, "show no influence")]
+    ("pull", "words"), [(0.4, "moved towards"), (-0.6, "moved away"), (0, "cannot tell influence")]
 )
 def test_the_finding_is_put_in_words(pull, words):
     assert words in report(diffusion.peer_effect(*survey(0, pull=pull).waves))[0]
@@ -84,12 +87,21 @@ def test_units_rows_and_class_levels_change_nothing():
     )
 
 
+def test_one_mistyped_count_changes_little():
+    network, pupils, followup = survey(0, pull=0.4).waves
+    typo = pupils.assign(activity=pupils["activity"].mask(pupils["pupil"] == 7, 120_000))
+    clean, spoilt = (diffusion.peer_effect(network, each, followup) for each in (pupils, typo))
+    np.testing.assert_allclose(spoilt, clean, atol=0.05)
+
+
 def test_data_that_say_nothing_claim_nothing():
     network, pupils, followup = survey(0, n_classes=6).waves
-    same = diffusion.peer_effect(network, pupils, pupils.set_index("pupil")["activity"])
-    assert (same["estimate"] == 0).all() and (same["lower"] <= 0).all()
     everyone = diffusion.peer_effect(*survey(0, n_classes=6, n_friends=21, pull=0.4).waves)
     assert (everyone["lower"] <= 0).all() and (everyone["upper"] >= 0).all()
-    for spoilt in [(network, pupils, followup * 0 + 9000), (nx.DiGraph(), pupils, followup)]:
+    for spoilt in [
+        (network, pupils, followup * 0 + 9000),
+        (nx.DiGraph(), pupils, followup),
+        (network, pupils, pupils.set_index("pupil")["activity"]),
+    ]:
         with pytest.raises(InputError, match="friendships cannot be tested"):
             diffusion.peer_effect(*spoilt)

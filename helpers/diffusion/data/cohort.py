@@ -125,7 +125,9 @@ def prepare(network: nx.DiGraph, pupils: pd.DataFrame) -> Cohort:
         "arcs left out, with an end that is not in the pupils table": (~known).sum(),
         "arcs left out, joining two classes": (known & ~inside).sum(),
         "arcs left out, being loops or of weight 0": (inside & ~keep).sum(),
-        "pupils who name no classmate, and so never change": (np.diff(named.indptr) == 0).sum(),
+        "pupils who name no classmate, and so never change in the model": (
+            np.diff(named.indptr) == 0
+        ).sum(),
         "classes of one pupil": (np.bincount(group) == 1).sum(),
         "pupils left out of simulations, lacking activity": (
             len(table) - len(activity) if len(activity) else 0

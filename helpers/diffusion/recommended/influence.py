@@ -15,7 +15,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import laplacian
 from scipy.sparse.linalg import cg
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from helpers.diffusion.data.cohort import DECIMALS, Cohort
 from helpers.diffusion.data.waves import TooLittleData, two_waves
@@ -28,8 +28,9 @@ MIN_CLASSES = 5
 def peer_effect(network: nx.DiGraph, pupils: pd.DataFrame, followup: pd.Series) -> pd.DataFrame:
     """Tell influence from friends who are alike, by running time backwards.
 
-    Both waves are centred within each class and scaled to a variance of 1. Effects are in
-    standard deviations of a pupil's follow-up, for one of her friends' mean baseline.
+    Both waves are centred within each class and turned into normal scores, so that neither a
+    skewed measure nor one wild value matters. Effects are in standard deviations of a pupil's
+    follow-up, for one of her friends' mean baseline.
 
     ``forward``
         The usual estimate: the slope of the follow-up on friends' baseline, given her own.
@@ -79,13 +80,13 @@ def weigh_friendships(school: Cohort) -> tuple[pd.DataFrame, bool]:
     """The three effects, whose report starts with the finding, and whether they show influence."""
     school = school.take(np.flatnonzero(np.isfinite(school.followup)))
     group, shares = pd.factorize(school.pupils["group"])[0], school.shares
-    x, y = centred(school.activity, group), centred(school.followup, group)
+    x, y = _normal_scores(school.activity, group), _normal_scores(school.followup, group)
     namers = shares.sum(axis=1) > 0
     cluster = group if len(set(group[namers])) >= MIN_CLASSES else _circles(shares)
-    if len(set(cluster[namers])) < MIN_CLASSES or min(x.std(), y.std()) < 10**-DECIMALS:
+    if len(set(cluster[namers])) < MIN_CLASSES or min(map(np.std, (x, y, x - y))) < 10**-DECIMALS:
         raise TooLittleData(
             f"The friendships cannot be tested: that needs {MIN_CLASSES} classes or separate "
-            "circles of friends, in which activity differs between pupils."
+            "circles of friends, in which activity differs between pupils and between the waves."
         )
     x, y = x / x.std(), y / y.std()
     # Friends are compared with her other classmates, or her own noise would enter their mean.
@@ -113,7 +114,7 @@ def weigh_friendships(school: Cohort) -> tuple[pd.DataFrame, bool]:
         f"Pupils moved {'towards' if follow else 'away from'} the friends whom they named, by more "
         f"than likeness explains ({size})."
         if follow or avoid
-        else f"The friendships show no influence beyond what likeness explains ({size}). "
+        else f"These data cannot tell influence between friends from likeness ({size}). "
         "That does not rule influence out."
     )
     alone = {"pupils who count only as friends, naming nobody measured twice": (~namers).sum()}
@@ -149,6 +150,12 @@ def one_way_ties(shares: csr_array) -> csr_array:
 def centred(values: np.ndarray, group: np.ndarray) -> np.ndarray:
     """Each value less the mean of its class."""
     return values - (np.bincount(group, values) / np.bincount(group))[group]
+
+
+def _normal_scores(values: np.ndarray, group: np.ndarray) -> np.ndarray:
+    """Distances from the middle of the class, by rank, so that no one mistyped count can decide."""
+    distance = values - pd.Series(values).groupby(group).transform("median")
+    return centred(ndtri(distance.round(DECIMALS).rank().to_numpy() / (len(values) + 1)), group)
 
 
 def _circles(shares: csr_array) -> np.ndarray:
