@@ -1,6 +1,6 @@
 """Chapter 2's public calls beside Mesa, NumPy, SciPy and statsmodels."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from importlib.metadata import version
 
@@ -113,9 +113,10 @@ def _whole_jobs(study: synthetic.Study) -> Iterator[Row]:
 
     nominations, pupils = one_giant_class(100_000, np.random.default_rng(0))
     year = partial(MODEL.simulate, diffusion.build_network(nominations, pupils), pupils)
-    for task, job in {
+    jobs: dict[str, Callable[[], object]] = {
         "The paper's experiment: 3 calibrations and 45 scenarios": experiment,
         "A year, 100,000 people in one network with skewed degrees": year,
-    }.items():
+    }
+    for task, job in jobs.items():
         seconds, _ = timed(job, repeats=2)
         yield Row(task=task, measure="seconds", ours=seconds, target="under 5 s", met=seconds < 5)

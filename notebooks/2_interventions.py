@@ -515,7 +515,7 @@ def standardised(activity):
 def friends_slope(earlier, later):
     own, outcome = standardised(earlier), standardised(later)
     friends = alike.nominations["nominee"].map(own).groupby(alike.nominations["pupil"]).mean()
-    a, b = np.linalg.lstsq(np.c_[own, friends[own.index]], outcome)[0]
+    _, b = np.linalg.lstsq(np.c_[own, friends[own.index]], outcome)[0]
     return b
 
 

@@ -5,6 +5,7 @@ them that owes nothing to the paper's model.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -96,7 +97,7 @@ def survey(
 
 
 #: Ways to have no influence at all.
-NULLS = {
+NULLS: dict[str, dict[str, Any]] = {
     "alike friends": {},
     "very alike friends": {"alike": 2.0},
     "alike friends, a narrowing spread": {"narrowing": 0.6},

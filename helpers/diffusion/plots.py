@@ -81,20 +81,18 @@ def class_network(
     opacity = np.clip(0.6 * len(names) / max(len(ties), 1), 0.05, 0.4) + strength[*ties.T] ** 2 / 2
     received = weights.sum(axis=1) / max(weights.sum(axis=1).max(), 1e-12)
     sizes = (70 + 330 * received) * min(1, 22 / len(names)) ** 1.25
-    ax = figures.axes(ax)
+    ax, (x, y) = figures.axes(ax), places.T
     ax.add_collection(
         LineCollection(list(places[ties]), colors=[("0.3", a) for a in opacity], zorder=1)
     )
-    ax.scatter(*places.T, sizes, figures.BASELINE, edgecolors="white")
+    ax.scatter(x, y, sizes, figures.BASELINE, edgecolors="white")
     if values is not None:
         scale = Normalize(*limits or ())
-        dots = ax.scatter(
-            *places.T, sizes, values.reindex(names), cmap=figures.SEQUENTIAL, norm=scale
-        )
+        dots = ax.scatter(x, y, sizes, values.reindex(names), cmap=figures.SEQUENTIAL, norm=scale)
         ax.figure.colorbar(dots, ax=ax, label=figures.literal(label), shrink=0.85)
     gap = 6 if len(names) <= 60 else 3
     rings = (sizes[ringed] ** 0.5 + gap) ** 2
-    ax.scatter(*places[ringed].T, rings, "none", edgecolors=figures.WARNING, linewidths=gap / 3)
+    ax.scatter(x[ringed], y[ringed], rings, "none", edgecolors=figures.WARNING, linewidths=gap / 3)
     ax.set(title=f"Class {figures.literal(group)}", xmargin=0.08, ymargin=0.08)
     ax.set_axis_off()
     return ax

@@ -99,7 +99,8 @@ def test_balance_by_an_amount_by_blanks_and_with_too_few_eligible():
     pupils = own.pupils.set_index("pupil", drop=False)
     pupils["third"] = pupils.groupby("group")["activity"].rank().sub(1) // 10
     pupils["blanks"] = pupils["third"].replace({0: "x", 1: "y", 2: None})
-    for balance in ("activity", "blanks"):
+    pupils["typed"] = [("xyz", "XYZ")[k % 2][int(t)] for k, t in enumerate(pupils["third"])]
+    for balance in ("activity", "blanks", "typed"):
         listed = diffusion.recommend(own.network, pupils, balance=balance, n_reserves=0)
         assert set(pupils.loc[listed["pupil"]].value_counts(["group", "third"])) == {2}
     girls = pupils[pupils["sex"] == "girl"]

@@ -139,8 +139,8 @@ def for_school(
         if parameters.empty:
             raise InputError("parameters has no rows. Leave it out to use the model's own.")
         pairs += parameters[["threshold", "rate"]].to_numpy().tolist()
-    for pair in pairs:
-        check_settings(DiffusionModel(*pair))
+    for threshold, rate in pairs:
+        check_settings(DiffusionModel(threshold, rate))
     spread, variance = noise * MEAN_ACTIVITY, (school.pupils["activity"] / school.unit).var()
     # The floor keeps pupils apart when the stated noise exceeds all the variation there is.
     reliability = max(1 - spread**2 / variance, 0.1) if variance > 0 else 1.0
