@@ -14,6 +14,10 @@ matplotlib.use("Agg")
 
 
 def pytest_collection_modifyitems(items):
+    for item in items:
+        # An example that imports the package must run alone, without its module's names.
+        if isinstance(item, pytest.DoctestItem) and ">>> from helpers" in item.dtest.docstring:
+            item.dtest.globs = {"__name__": "__main__"}
     for notebook in {item.path for item in items if item.path.suffix == ".ipynb"}:
         if reason := why_unavailable(notebook):
             for item in items:

@@ -45,9 +45,10 @@ def export(results: Any, path: str | Path) -> None:
 
     Examples
     --------
-    >>> import tempfile, pandas as pd, helpers
+    >>> import tempfile, pandas as pd
+    >>> from helpers import export
     >>> path = f"{tempfile.mkdtemp()}/list.xlsx"
-    >>> helpers.export({"Pupils": pd.DataFrame({"pupil": ["007"]})}, path)
+    >>> export({"Pupils": pd.DataFrame({"pupil": ["007"]})}, path)
     >>> pd.read_excel(path, dtype=str, engine="calamine")["pupil"].tolist()
     ['007']
     """

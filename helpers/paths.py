@@ -12,3 +12,8 @@ CHAPTERS = {
     "3_mobility": "topics",
     "4_determinants": "bayesnet",
 }
+
+
+def study_files() -> list[str]:
+    """The simulated studies' files, which a reader's own files in ``data`` must not pass for."""
+    return (BOOK_ROOT / "data" / "studies.txt").read_text("utf-8").split()

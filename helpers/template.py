@@ -6,7 +6,7 @@ from typing import Any
 
 from helpers.errors import InputError
 from helpers.exports import export
-from helpers.paths import BOOK_ROOT
+from helpers.paths import BOOK_ROOT, study_files
 
 
 def check_paths(**files: object) -> None:
@@ -63,4 +63,7 @@ def save(sheets: Mapping[str, Any], path: str | Path) -> None:
 
 
 def _is_example(file: object) -> bool:
-    return isinstance(file, str | Path) and Path(file).resolve().is_relative_to(BOOK_ROOT / "data")
+    """A reader may keep her own files beside the book's, so the folder alone does not tell."""
+    return isinstance(file, str | Path) and Path(file).resolve() in [
+        BOOK_ROOT / name for name in study_files()
+    ]

@@ -6,7 +6,9 @@ from helpers import InputError, datasets, template
 EXAMPLE = datasets.example_path("1_propagation/steps.csv")
 
 
-@pytest.mark.parametrize("own", ["messages.csv", pd.DataFrame({"sender": ["a"]})])
+@pytest.mark.parametrize(
+    "own", ["messages.csv", EXAMPLE.with_name("mine.csv"), pd.DataFrame({"sender": ["a"]})]
+)
 def test_own_data_beside_the_simulated_study_is_refused(own):
     with pytest.raises(InputError, match="MESSAGES is yours, but STEPS still names"):
         template.check_paths(MESSAGES=own, STEPS=str(EXAMPLE), NETWORK=None)

@@ -11,11 +11,21 @@ DATA = BOOK_ROOT / "data"
 
 
 def example_path(name: str) -> Path:
-    """The path of a simulated study's file or folder.
+    """Find a file or folder of a simulated study.
+
+    Parameters
+    ----------
+    name
+        The chapter's folder, and after a slash the file. A wrong name is answered with the list.
+
+    Returns
+    -------
+    pathlib.Path
 
     Examples
     --------
-    >>> example_path("1_propagation/steps.csv").name
+    >>> from helpers import datasets
+    >>> datasets.example_path("1_propagation/steps.csv").name
     'steps.csv'
     """
     if not (DATA / name).exists():
@@ -25,7 +35,23 @@ def example_path(name: str) -> Path:
 
 
 def load_published(name: str) -> pd.DataFrame:
-    """Figures as a paper prints them. The name starts with the number of its chapter."""
+    """Load figures as a paper prints them.
+
+    Parameters
+    ----------
+    name
+        The table, which starts with its chapter's number. A wrong name is answered with the list.
+
+    Returns
+    -------
+    pandas.DataFrame
+
+    Examples
+    --------
+    >>> from helpers import datasets
+    >>> len(datasets.load_published("2_table1"))
+    26
+    """
     tables = {path.stem: path for path in sorted(DATA.glob("published/*.csv"))}
     checks.require_choice("The name of a published table", name, tables)
     return pd.read_csv(tables[name])

@@ -4,7 +4,7 @@ import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from helpers.paths import BOOK_ROOT, CHAPTERS, PACKAGE
+from helpers.paths import BOOK_ROOT, CHAPTERS, PACKAGE, study_files
 
 CLOSING = "5_test_your_own"
 # Enough to install the book and to build it again. A wheel carries the same files.
@@ -24,14 +24,10 @@ _CODE = ["healthbook.py", "helpers/**/*.py", "helpers/**/*.pyi", "helpers/py.typ
 
 
 def book_files() -> dict[str, Path]:
-    """The files that may be handed out, by their name in a clone.
-
-    A reader may keep her own data in ``data``, so ``data/studies.txt`` names the book's.
-    """
-    studies = (BOOK_ROOT / "data" / "studies.txt").read_text("utf-8").split()
+    """The files that may be handed out, by their name in a clone."""
     return {
         name: path
-        for root, patterns in ((BOOK_ROOT, _BOOK + studies), (PACKAGE.parent, _CODE))
+        for root, patterns in ((BOOK_ROOT, _BOOK + study_files()), (PACKAGE.parent, _CODE))
         for pattern in patterns
         for path in sorted(root.glob(pattern))
         if not (name := path.relative_to(root).as_posix()).startswith("helpers/_book/")

@@ -10,7 +10,7 @@ from pandas.api.types import is_list_like
 from helpers import checks
 from helpers.errors import InputError
 
-Codes = float | str | Sequence[float | str]
+type Codes = float | str | Sequence[float | str]
 
 
 class ReadOptions(TypedDict, total=False):
