@@ -1,5 +1,6 @@
 """Settings shared by the tests, the docstring examples and nbval."""
 
+import doctest
 import os
 
 import matplotlib
@@ -32,6 +33,10 @@ def pytest_runtest_call():
         return (yield)
     except DataUnavailable as error:
         pytest.skip(str(error))
+    except doctest.UnexpectedException as error:
+        if isinstance(error.exc_info[1], DataUnavailable):
+            pytest.skip(str(error.exc_info[1]))
+        raise
 
 
 pytest_runtest_setup = pytest_runtest_call

@@ -24,7 +24,8 @@ def test_the_wheel_holds_the_book_and_works_outside_the_checkout(tmp_path):
     root = python("-c", "from helpers.paths import BOOK_ROOT; print(BOOK_ROOT)", **outside)
     assert root.strip() == str((tmp_path / "site" / "helpers" / "_book").resolve())
     python("-m", "healthbook", "workshop", "kit", **outside)
-    assert sorted(path.stem for path in tmp_path.glob("kit/solutions/*")) == list(CHAPTERS)
+    solutions = sorted(path.stem for path in tmp_path.glob("kit/solutions/*"))
+    assert solutions == [*CHAPTERS, "5_test_your_own"]
     assert sorted(path.name for path in tmp_path.glob("kit/data/*")) == list(CHAPTERS)
 
 

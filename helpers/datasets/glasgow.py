@@ -30,8 +30,17 @@ def load_glasgow() -> Glasgow:
     Collected by Lynn Michell and Patrick West, and distributed by the Siena project. Its terms
     are not confirmed: ask the publisher before you pass it on. Downloaded on first use.
 
-    ``activity`` is how often a pupil takes part in sport, turned round so that 1 is least and 4
-    is most days. Values that were not recorded are missing.
+    Returns
+    -------
+    Glasgow
+        ``activity`` is how often a pupil takes part in sport, turned round so that 1 is least and
+        4 is most days. Values that were not recorded are missing.
+
+    Examples
+    --------
+    >>> from helpers import datasets
+    >>> datasets.load_glasgow().pupils["pupil"].nunique()
+    160
     """
     objects: dict[str, Any] = {}
     for part in ("friendship", "lifestyle", "demographic", "various"):

@@ -48,7 +48,7 @@ def load_korea() -> Korea:
     Examples
     --------
     >>> from helpers import datasets
-    >>> datasets.load_korea().women["group"].nunique()  # doctest: +SKIP
+    >>> datasets.load_korea().women["group"].nunique()
     25
     """
     survey = rdata.read_rda(fetch("korea/kfamily.rdata"), default_encoding="latin1")["kfamily"]

@@ -14,6 +14,13 @@ def load_memetracker() -> tuple[pd.DataFrame, pd.DataFrame]:
         The ``source`` and ``target`` of each arc. The site ``omega`` stands for the world outside.
     events : pandas.DataFrame
         ``cascade``, ``person`` (a site) and ``time`` in seconds. ``omega`` starts every cascade.
+
+    Examples
+    --------
+    >>> from helpers import datasets
+    >>> network, events = datasets.load_memetracker()
+    >>> events["person"].iloc[0]
+    'omega'
     """
     arcs = _read("memetracker/memeS.sn", ["source", "target"])
     log = _read("memetracker/memeS.out", ["parent", "person", "time"])

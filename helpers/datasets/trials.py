@@ -23,7 +23,7 @@ def load_antidepressant() -> pd.DataFrame:
     Examples
     --------
     >>> from helpers import datasets
-    >>> datasets.load_antidepressant().shape  # doctest: +SKIP
+    >>> datasets.load_antidepressant().shape
     (172, 6)
     """
     visits = _read("antidepressant/antidepressant_data.rda")
@@ -55,7 +55,7 @@ def load_jobs() -> pd.DataFrame:
     Examples
     --------
     >>> from helpers import datasets
-    >>> datasets.load_jobs().shape  # doctest: +SKIP
+    >>> datasets.load_jobs().shape
     (899, 7)
     """
     people = _read("jobs/jobs.RData")
@@ -86,7 +86,7 @@ def load_tvsfp() -> pd.DataFrame:
     Examples
     --------
     >>> from helpers import datasets
-    >>> datasets.load_tvsfp().shape  # doctest: +SKIP
+    >>> datasets.load_tvsfp().shape
     (1600, 5)
     """
     pupils = _read("tvsfp/SmokingPrevention.rda")

@@ -17,6 +17,8 @@ def _influence() -> None:
     seen = cascades.exposures_from_messages(study.messages, study.steps)
     model = cascades.InfluenceBlocks(random_state=0).fit(seen)
     _expect(model.any_influence_, "it missed the simulated influence")
+    effect = cascades.effect_on_steps(*cascades.synthetic.make_programme(400))
+    _expect(effect.loc[1, "lower"] > 0, "it missed the steps that a message adds")
 
 
 def _targets() -> None:
