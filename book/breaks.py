@@ -21,8 +21,6 @@ FOLDER = BOOK_ROOT / "book" / "measurements"
 
 
 def breaks(name):
-    if not (FOLDER / f"{name}_breaks.csv").exists():  # TEMP
-        return Markdown("To come.")  # TEMP
     method = json.loads((FOLDER / f"{name}_breaks.json").read_text("utf-8"))["method"]
     rows = pd.read_csv(FOLDER / f"{name}_breaks.csv", dtype=str, keep_default_na=False)
     header = ["The trouble", "As printed", "Recommended", "What to do"]
