@@ -349,7 +349,7 @@ cpp_roles = cpp.labels_.map(cpp.roles_)
 health.groupby(health["person"].map(cpp_roles).rename("role"))[["bmi", "wellness"]].mean().round(1)
 
 
-# %% tags=["hide-input"] mystnb={"image": {"alt": "Mean and standard deviation of BMI by month for CPP's roles. The means lie close together."}}
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Mean and standard deviation of BMI by month for CPP's roles. The gap between the means is less than the spread within a role."}}
 def mean_and_spread(column, label, title):
     fig, (left, right) = plt.subplots(1, 2, figsize=(7.5, 3.2))
     plots.by_role(health, column, cpp_roles, statistic="mean", ax=left).set_ylabel(f"Mean {label}")
@@ -363,7 +363,7 @@ def mean_and_spread(column, label, title):
 
 
 mean_and_spread(
-    "bmi", "BMI (kg/m²)", "BMI varies far more within CPP's roles than between (paper's Figure 7)"
+    "bmi", "BMI (kg/m²)", "BMI varies more within CPP's roles than between (paper's Figure 7)"
 )
 plt.show()
 
@@ -383,7 +383,7 @@ mean_and_spread(
 plt.show()
 
 # %% [markdown]
-# We built large differences in BMI and steps into the true roles, and CPP's roles show little of
+# We built large differences in steps into the true roles, and CPP's roles show little of
 # them. That is a first sign that it has not found the roles.
 #
 # ### Communities and friendship
@@ -760,7 +760,7 @@ pd.Series(scores).rename_axis("blocks").round(3).to_frame("held-out log-likeliho
 # 25 studies of each size, and count those whose interval excludes zero. Their share is the study's
 # [power](../book/glossary.md#power).
 
-# %% mystnb={"image": {"alt": "The share of studies that find the effect, against the number of people. Both curves rise to one, the randomised one at less than half the size."}}
+# %% mystnb={"image": {"alt": "The share of studies that find the effect, against the number of people. Both curves rise to one, the randomised one at about half the size."}}
 power = {}
 for design, randomised in {"randomised": True, "observed": False}.items():
     studies = evaluate.power([25, 50, 100, 200], effect=200, randomised=randomised, n_studies=25)

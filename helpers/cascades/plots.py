@@ -47,6 +47,7 @@ def comparisons(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     alike = table.groupby(level=list(range(table.index.nlevels - 1)), sort=False)
     spanned = alike.agg({"lower": "min", "upper": "max"})
     ax = figures.axes(ax, figsize=(7.5, 1.5 + 0.8 * len(spanned)))
+    ax.use_sticky_edges = False
     ax.barh(
         range(len(spanned)),
         spanned["upper"] - spanned["lower"],
@@ -67,7 +68,6 @@ def comparisons(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     ]
     ax.set_yticks(range(len(names)), map(figures.literal, names))
     ax.set(xlabel="Steps per message", ylim=(len(names) - 0.5, -0.5))
-    ax.use_sticky_edges = False
     ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
     return ax
 

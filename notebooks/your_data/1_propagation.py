@@ -17,6 +17,7 @@ STEPS = datasets.example_path("1_propagation/steps.csv")
 # Our name for each column, then yours. With one column a day, name only the person.
 MESSAGE_COLUMNS = {"sender": "sender", "receiver": "receiver", "time": "time"}
 STEP_COLUMNS = {"person": "person", "date": "date", "steps": "steps"}
+# If the chance of a random message differed, add "probability": your column, to STEP_COLUMNS.
 
 # For example {"timezone": "Europe/London"}, {"dayfirst": True}, or {"missing": [-9]}.
 MESSAGE_OPTIONS = {}

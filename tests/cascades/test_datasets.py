@@ -10,10 +10,10 @@ def test_memetracker_matches_spine():
     assert model.log_likelihood_ == pytest.approx(-23364.57432987, rel=1e-9)
 
 
-def test_lifesnaps_keeps_gaps_apart_from_zeros():
+def test_lifesnaps_has_no_count_on_days_of_zero():
     steps = datasets.load_lifesnaps()
     assert (len(steps), steps["person"].nunique()) == (7410, 71)
-    assert (steps["steps"].isna().sum(), (steps["steps"] == 0).sum()) == (2633, 86)
+    assert (steps["steps"].isna().sum(), (steps["steps"] == 0).sum()) == (2633 + 86, 0)
 
 
 def test_collegemsg_has_its_published_size_and_span():

@@ -55,12 +55,12 @@ def test_an_undirected_edge_is_both_arcs():
     assert counts_of(seen) == {("A", "B"): [1, 0], ("B", "A"): [0, 1]}
 
 
-def test_a_day_without_a_count_is_not_a_day_of_zero_steps():
+def test_a_day_without_a_count_or_of_zero_steps_is_left_out():
     messages = inbox(*[("A", "B", day) for day in range(4)])
     gap = cascades.exposures_from_messages(messages, diary(B=[5, np.nan, 7, 7, 6]))
     zero = cascades.exposures_from_messages(messages, diary(B=[5, 0, 7, 7, 6]))
-    assert counts_of(gap) == {("A", "B"): [1, 1]}
-    assert counts_of(zero) == {("A", "B"): [2, 2]}
+    assert counts_of(gap) == counts_of(zero) == {("A", "B"): [1, 1]}
+    assert "Days of 0 steps, left out as days without the device: 1." in report(zero)
     assert "Messages without a count on both days, left out: 2." in report(gap)
 
 
@@ -99,7 +99,7 @@ def test_the_filter_repeats_until_everyone_sends_and_receives():
 
 
 def test_a_trace_ends_when_the_window_does():
-    rising = list(range(14))
+    rising = list(range(1, 15))
     messages = inbox(("A", "B", 1), ("B", "C", 3), ("C", "B", 4), ("C", "D", 12))
     seen = cascades.exposures_from_messages(messages, diary(B=rising, C=rising, D=rising), lag=0)
     chains = seen.traces(window=7).groupby("trace")["person"].agg("".join).tolist()

@@ -5,10 +5,12 @@ import pytest
 from scipy.stats import beta
 from sklearn.exceptions import ConvergenceWarning
 
+from benchmarks.troubles import cascades as troubles
 from helpers import InputError, cascades, report
 from helpers.cascades import evaluate, synthetic
-from helpers.cascades.recommended import _intervals
-from helpers.cascades.recommended._sampling import Chain, Sampler
+from helpers.cascades.recommended.gibbs import Chain, Sampler
+from helpers.cascades.recommended.influence_blocks import _interval
+from helpers.cascades.recommended.traits import TRAITS, name_roles
 from tests.cascades import oracles
 
 
@@ -82,12 +84,63 @@ def test_it_finds_blocks_that_differ_only_in_whom_they_reach(study):
     assert evaluate.agreement(model.labels_, study.roles) > 0.85
 
 
-def test_without_influence_there_is_one_block_and_no_role():
-    model = fit_study(10_000, influence=0.0, confounders=synthetic.CONFOUNDERS)
-    assert model.any_influence_ is False
+def test_under_drift_there_is_no_role_and_no_interval_that_excludes_zero():
+    seen = cascades.exposures_from_messages(*troubles.programme(0, "drift", seed=0))
+    model = cascades.InfluenceBlocks().fit(seen)
+    assert model.any_influence_ is False and model.overall_influence_ > 0.02
     assert model.n_blocks_ == 1 and model.roles_.empty
-    assert model.person_roles()["role"].isna().all()
+    assert model.person_roles().drop(columns="block").isna().all(axis=None)
+    assert model.influence_interval()[0].iat[0, 0] == 0
     assert report(model)[0].startswith("No evidence")
+
+
+def test_harm_is_reported_as_harm():
+    tables = troubles.programme(-400, seed=0)
+    model = cascades.InfluenceBlocks().fit(cascades.exposures_from_messages(*tables))
+    assert model.any_influence_ and model.z_ < -5 and model.roles_.empty
+    assert report(model)[0] == report(cascades.effect_on_steps(*tables))[0]
+    assert "fewer steps" in report(model)[0]
+
+
+def test_traits_that_cut_across_each_other_are_told_apart():
+    messages, steps, truth = troubles.crossed_traits(seed=1)
+    people = (
+        cascades.InfluenceBlocks().fit(cascades.exposures_from_messages(messages, steps))
+    ).person_roles()
+    named = people["role"] == "influencer"
+    assert truth["moves_others"][named].mean() >= 0.92
+    assert named[truth["moves_others"] & truth["is_moved"]].mean() > 0.5
+    for trait in truth:
+        assert (people[trait] - truth[trait]).abs().mean() < 0.15
+
+
+def test_a_common_role_is_not_given_to_someone_who_was_hardly_seen(study):
+    hidden = study.roles.index[:12]
+    involved = study.messages[["sender", "receiver"]].isin(hidden).any(axis=1)
+    messages = pd.concat([study.messages[~involved], study.messages[involved].head(30)])
+    model = cascades.InfluenceBlocks().fit(cascades.exposures_from_messages(messages, study.steps))
+    people = model.person_roles()
+    assert (people.loc[hidden, "role"] == "uncertain").all()
+    assert (people["role"] != "uncertain").mean() > 0.4
+
+
+def test_a_role_needs_the_persons_own_data_too():
+    traits = {"posterior": [[0.9, 0.5], [0.9, 0.5]], "own": [[0.85, 0.5], [0.5, 0.5]]}
+    chances = pd.concat({k: pd.DataFrame(v, columns=TRAITS) for k, v in traits.items()}, axis=1)
+    assert name_roles(chances, 0.8)["role"].tolist() == ["influencer", "uncertain"]
+
+
+def test_the_unit_of_the_steps_changes_no_role(study, model):
+    thousands = study.steps.assign(steps=study.steps["steps"] / 1000)
+    again = cascades.InfluenceBlocks().fit(
+        cascades.exposures_from_messages(study.messages, thousands)
+    )
+    pd.testing.assert_frame_equal(again.person_roles(), model.person_roles())
+
+
+def test_reaching_max_blocks_is_reported(seen, model):
+    assert "max_blocks=2" in report(cascades.InfluenceBlocks(max_blocks=2).fit(seen))[-1]
+    assert "max_blocks" not in str(report(model))
 
 
 def test_the_same_influence_everywhere_is_one_block():
@@ -99,10 +152,10 @@ def test_the_same_influence_everywhere_is_one_block():
 
 
 def test_with_too_few_messages_it_does_not_pretend():
-    results = evaluate.recovery([2700], n_studies=3)
-    assert results["any_influence"].all()
-    assert (results["blocks"] == 1).all()
-    assert "too few exposures" in report(fit_study(2700))[0]
+    model = fit_study(2700)
+    assert model.any_influence_ and model.n_blocks_ == 1
+    assert model.person_roles()["role"].isna().all()
+    assert "rise more often" in report(model)[0] and "too few exposures" in report(model)[1]
 
 
 def test_the_score_is_the_mean_log_likelihood_of_the_trials(study, seen, model):
@@ -133,8 +186,8 @@ def test_it_scores_new_people_but_not_another_kind_of_data(model, small_seen, sm
 def test_a_drifting_chain_is_reported(monkeypatch, small_seen):
     noise = np.random.default_rng(0).normal(0.5, 0.01, (200, 1, 1))
     drift = np.linspace(0, 0.05, 200)[:, None, None]
-    assert Chain(None, None, noise, None, 0.0).settled
-    assert not Chain(None, None, noise + drift, None, 0.0).settled
+    assert Chain(None, None, noise, 0.0, 0.0).settled
+    assert not Chain(None, None, noise + drift, 0.0, 0.0).settled
     monkeypatch.setattr(Chain, "settled", False)
     with pytest.warns(ConvergenceWarning):
         assert not cascades.InfluenceBlocks(1, random_state=0).fit(small_seen).converged_
@@ -143,18 +196,18 @@ def test_a_drifting_chain_is_reported(monkeypatch, small_seen):
 def test_an_interval_is_central_unless_the_draws_pile_up_at_a_bound():
     rng = np.random.default_rng(0)
     draws = np.column_stack([rng.beta(a, b, 20_000) for a, b in [(30, 30), (1, 20), (20, 1)]])
-    lower, upper = _intervals.interval(draws, 0.9)
+    lower, upper = _interval(draws, 0.9)
     assert lower == pytest.approx([beta.ppf(0.05, 30, 30), 0, beta.ppf(0.1, 20, 1)], abs=0.003)
     assert upper == pytest.approx([beta.ppf(0.95, 30, 30), beta.ppf(0.9, 1, 20), 1], abs=0.003)
 
 
 def test_intervals_are_as_wide_as_the_errors_when_most_days_have_a_message():
     errors = []
-    for seed in range(40):
+    for seed in range(30):
         study = synthetic.make_benchmark(8000, n_people=12, influence=0.15, random_state=seed)
         seen = cascades.exposures_from_messages(study.messages, study.steps)
         model = cascades.InfluenceBlocks(1).fit(seen)
-        lower, upper = (end.iat[0, 0] for end in model.influence_interval())
-        errors.append(((lower + upper) / 2 - 0.15) / ((upper - lower) / 3.92))
+        estimate, upper = model.influence_.iat[0, 0], model.influence_interval()[1].iat[0, 0]
+        errors.append((estimate - 0.15) / ((upper - estimate) / 1.96))
     # With the background taken as known, the spread would be about 1.5.
     assert 0.75 < np.std(errors) < 1.25

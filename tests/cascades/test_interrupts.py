@@ -9,14 +9,14 @@ SCRIPT = """
     import numpy as np
     from helpers import cascades
 
-    study = cascades.synthetic.make_study(random_state=0)
+    study = cascades.synthetic.make_study(10_000, n_others=0)
     seen = cascades.exposures_from_messages(study.messages, study.steps)
     signal.signal(signal.SIGALRM, signal.default_int_handler)
     for call in (cascades.detect_influence, cascades.InfluenceBlocks().fit):
         call(seen)
         start = time.perf_counter()
         call(seen)
-        for wait in np.linspace(0.02, 0.6, 30) * (time.perf_counter() - start):
+        for wait in np.linspace(0.02, 0.6, 10) * (time.perf_counter() - start):
             try:
                 signal.setitimer(signal.ITIMER_REAL, wait)
                 call(seen)

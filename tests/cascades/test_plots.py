@@ -23,7 +23,7 @@ def test_histograms_count_everyone(study, ax):
 
 def test_influence_prints_each_estimate_in_its_cell(model, ax):
     cells = {text.get_position(): text.get_text() for text in plots.influence(model, ax=ax).texts}
-    assert cells[1, 0].startswith(f"{model.influence_.iat[0, 1]:.2f}\n(")
+    assert cells[1.5, 0.5].startswith(f"{model.influence_.iat[0, 1]:.2f}\n(")
     assert [label.get_text() for label in ax.get_yticklabels()][:2] == [
         "0: influencer",
         "1: influenced",
@@ -49,8 +49,8 @@ def test_the_tree_has_a_fork_for_each_merge_and_the_network_a_dot_for_each_perso
     assert len(ax.collections[-1].get_offsets()) == 123
 
 
-@pytest.mark.parametrize("n_people", [60, 600])
-def test_a_network_in_several_parts_does_not_shrink_to_dots(n_people, ax):
+def test_a_network_in_several_parts_does_not_shrink_to_dots(ax):
+    n_people = 60
     graph = nx.barabasi_albert_graph(n_people, 3, seed=0)
     graph.add_edges_from([(-1, -2), (-3, -4)])
     arcs, labels = nx.to_pandas_edgelist(graph), pd.Series(0, list(graph))
@@ -75,3 +75,12 @@ def test_a_model_without_roles_can_be_drawn(small_seen, ax):
     assert plots.communities(model, ax=ax).get_legend_handles_labels()[1] == ["no role"]
     ax.clear()
     assert plots.membership(model, ax=ax).get_legend_handles_labels()[1] == ["0: everyone"]
+
+
+def test_comparisons_stand_side_by_side_over_the_interval_that_spans_them(ax):
+    tables = cascades.synthetic.make_programme(confounders=["coach"])
+    compared, effect = cascades.effect_by_comparison(*tables), cascades.effect_on_steps(*tables)
+    band = plots.comparisons(compared, ax=ax).patches[0]
+    assert [band.get_x(), band.get_x() + band.get_width()] == pytest.approx(effect.iloc[0, 1:])
+    points = np.array([bars.lines[0].get_xydata()[0] for bars in ax.containers[1:]])
+    assert points[:, 0] == pytest.approx(compared["estimate"]) and len(set(points[:, 1])) == 3

@@ -12,6 +12,7 @@ from helpers.cascades.data.checking import (
     MAX_DAILY_STEPS,
     MAX_DATES,
     MAX_PEOPLE,
+    MAX_ROWS,
     Floats,
     Ints,
     as_dates,
@@ -104,12 +105,17 @@ class Inbox(NamedTuple):
     kind: Ints
     kinds: pd.Index
     dates: str
+    most: int = MAX_ROWS  # further messages of one day are not counted
 
     def received(self, diary: Diary, days_ago: int) -> Ints:
         """Count the messages that came `days_ago`, by kind (rows) and row of the diary."""
         row, n_rows = diary.find(self.receiver, self.day + days_ago), len(diary.day)
         cell = (self.kind * n_rows + row)[row >= 0]
-        return np.bincount(cell, minlength=len(self.kinds) * n_rows).reshape(-1, n_rows)
+        return (
+            np.bincount(cell, minlength=len(self.kinds) * n_rows)
+            .reshape(-1, n_rows)
+            .clip(max=self.most)
+        )
 
 
 def make_inbox(messages: pd.DataFrame, people: pd.Index, by: str | None = None) -> Inbox:

@@ -1,18 +1,11 @@
 """Chains of effective messages: the paper's traces (section 2.1)."""
 
-from typing import NamedTuple
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 
 from helpers.cascades.data.checking import Ints
-
-
-class _Place(NamedTuple):
-    """When a person last became active, and where in which trace."""
-
-    day: int
-    trace: int
-    level: int
 
 
 def chain_activations(person: Ints, day: Ints, start: Ints, senders: Ints, window: int) -> Ints:
@@ -20,33 +13,25 @@ def chain_activations(person: Ints, day: Ints, start: Ints, senders: Ints, windo
 
     Returns rows of trace, level, person, day and parent, with one more row for each root.
     """
-    latest: dict[int, _Place] = {}
+    # By person: the day on which she last became active, her trace, and her level in it.
+    latest: dict[int, tuple[int, int, int]] = {}
     members: list[set[int]] = []
-    rows: list[tuple[int, int, int, int, int]] = []
-    receivers, bounds, writers = person.tolist(), start.tolist(), senders.tolist()
-    order = np.argsort(day, kind="stable")
-    for same_day in np.split(order, np.flatnonzero(np.diff(day[order])) + 1):
+    rows, bounds, writers = [], start.tolist(), senders.tolist()
+    activations = sorted(zip(day.tolist(), range(len(day)), person.tolist(), strict=True))
+    for today, same_day in groupby(activations, itemgetter(0)):
         # Days are the unit of time, so today's receivers can pass it on only from tomorrow.
-        activated: dict[int, _Place] = {}
-        for i, today in zip(same_day.tolist(), day[same_day].tolist(), strict=True):
-            receiver, wrote = receivers[i], writers[bounds[i] : bounds[i + 1]]
-            able = [
-                sender
-                for sender in wrote
-                if sender in latest
-                and today - latest[sender].day <= window
-                and receiver not in members[latest[sender].trace]
-            ]
-            if able:
-                parent = max(able, key=lambda sender: latest[sender].day)
-            else:
-                parent = wrote[0]
-                latest[parent] = _Place(today, len(members), 0)
+        activated = {}
+        for _, i, receiver in same_day:
+            wrote = writers[bounds[i] : bounds[i + 1]]
+            recent = (v for v in wrote if v in latest and today - latest[v][0] <= window)
+            able = (v for v in recent if receiver not in members[latest[v][1]])
+            if (parent := max(able, key=lambda v: latest[v][0], default=-1)) < 0:
+                parent, latest[wrote[0]] = wrote[0], (today, len(members), 0)
                 rows.append((len(members), 0, parent, today, parent))
                 members.append({parent})
             _, trace, level = latest[parent]
             members[trace].add(receiver)
-            activated[receiver] = _Place(today, trace, level + 1)
+            activated[receiver] = today, trace, level + 1
             rows.append((trace, level + 1, receiver, today, parent))
         latest.update(activated)
     return np.array(rows, dtype=np.int64).reshape(-1, 5)

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.optimize import brentq
 
 from helpers import checks
-from helpers.cascades.data._diary import when
+from helpers.cascades.data._diary import Inbox, when
 from helpers.cascades.data.cascade_log import CascadeExposures
 from helpers.cascades.data.checking import Floats
 from helpers.cascades.data.exposures import Exposures, require_exposures
@@ -22,6 +22,8 @@ from helpers.repeat import Seed, generator
 CRITICAL_Z = 2.33
 # Enough to know the spread of the shuffled counts to within about 5%.
 _SHUFFLES = 200
+# A day can rise only once. Counting every message would rest the test on the fullest inbox.
+_MOST_A_DAY = 3
 
 type Verdict = tuple[bool, float, str]
 
@@ -133,8 +135,8 @@ def _compare(seen: MessageExposures) -> Verdict:
     level = effect.usual_level(seen.randomised)
     rows = seen.diary.find(seen.days["person"].to_numpy(), seen.days["day"].to_numpy())
 
-    def compare(outcome: Floats) -> tuple[pd.DataFrame, pd.Series, float]:
-        table = effect.compare(seen.diary, seen.inbox, outcome, seen.lag, seen.randomised, level)
+    def compare(outcome: Floats, inbox: Inbox) -> tuple[pd.DataFrame, pd.Series, float]:
+        table = effect.compare(seen.diary, inbox, outcome, seen.lag, seen.randomised, level)
         z = (table["estimate"] / table["standard_error"]).fillna(0)
         return table, effect.span(table).iloc[0], float(np.clip(0, z.min(), z.max()))
 
@@ -142,12 +144,16 @@ def _compare(seen: MessageExposures) -> Verdict:
         return pd.Series(values, rows).reindex(range(len(seen.diary.day))).to_numpy()
 
     walked = seen.diary.steps
-    comparisons, steps, z = compare(walked if seen.is_whole else on_trials(walked[rows]))
+    comparisons, steps, z = compare(
+        walked if seen.is_whole else on_trials(walked[rows]), seen.inbox
+    )
     found = bool(steps["lower"] > 0 or steps["upper"] < 0)
     # A rise is measured from yesterday, which a random message may itself have changed.
     if not found and not seen.randomised and steps.notna().all():
         surprise = seen.days["success"].to_numpy() - BackgroundRegression(seen).chance
-        _, rises, z_of_rises = compare(on_trials(100 * surprise))
+        _, rises, z_of_rises = compare(
+            on_trials(100 * surprise), seen.inbox._replace(most=_MOST_A_DAY)
+        )
         if rises["lower"] > 0:
             verdict = (
                 f"Evidence that steps rise more often {when(seen.lag)}: "

@@ -153,8 +153,10 @@ def effect_by_comparison(
         )
         for lag in lags
     }
+    fullest = np.bincount(inbox.receiver[inbox.receiver >= 0]).max() / len(inbox.day)
     used = (
-        f"{len(inbox.day):,} messages, and {len(diary.day):,} days of {len(diary.people):,} people."
+        f"{len(diary.day):,} days of {len(diary.people):,} people, and {len(inbox.day):,} "
+        f"messages, {fullest:.0%} of them to the one person who weighs most."
     )
     table = table.rename_axis(index={"kind": by}) if by is not None else table.droplevel("kind")
     return attach_report(table, [*verdicts, used, *notes, *counted(unjudged)])
