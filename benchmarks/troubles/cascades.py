@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.ndimage import maximum_filter1d
 
 from helpers.cascades import synthetic
-from helpers.cascades._simulation import wander
+from helpers.cascades.synthetic._draws import wander
 
 type Tables = tuple[pd.DataFrame, pd.DataFrame]
 type Circumstances = Callable[[int, int, np.random.Generator], np.ndarray]

@@ -97,7 +97,7 @@ def cross_validate(
         held_out, size = case
         train, test = seen.subset(fold != held_out), seen.subset(fold == held_out)
         if not size and isinstance(train, TrialExposures) and isinstance(test, TrialExposures):
-            return BackgroundRegression(train).result.score(test)
+            return BackgroundRegression(train, n_blocks=0).result.score(test)
         return InfluenceBlocks(size, random_state=rng).fit(train).score(test)
 
     cases = product(range(n_folds), sizes)

@@ -5,6 +5,7 @@ from typing import Any
 import networkx as nx
 import numpy as np
 import pandas as pd
+import seaborn as sns
 from matplotlib import dates as mdates
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
@@ -20,8 +21,9 @@ from helpers.errors import InputError
 
 ROLE_COLOURS = dict(zip(ROLES, [figures.PALETTE[3], figures.ACCENT, figures.BASELINE], strict=True))
 ROLE_MARKERS = dict(zip(ROLES, "os^", strict=True))
-_MOST_LABELLED = 12
-_MOST_CURVED_ARROWS = 200
+_MOST_LABELLED = 12  # ticks that fit along an axis
+_MOST_CURVED_ARROWS = 200  # each is drawn on its own, which is slow
+_BESIDE = {"loc": "center left", "bbox_to_anchor": (1, 0.5)}
 
 
 def comparisons(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
@@ -67,9 +69,7 @@ def comparisons(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
         for row in spanned.index.to_frame().to_dict("records")
     ]
     ax.set_yticks(range(len(names)), map(figures.literal, names))
-    ax.set(xlabel="Steps per message", ylim=(len(names) - 0.5, -0.5))
-    ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
-    return ax
+    return _finish(ax, _BESIDE, xlabel="Steps per message", ylim=(len(names) - 0.5, -0.5))
 
 
 def effectiveness(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
@@ -91,13 +91,10 @@ def effectiveness(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     >>> shares = cascades.effectiveness(study.messages, study.steps, [1, 7, 30])
     >>> ax = cascades.plots.effectiveness(shares)
     """
-    ax = figures.axes(ax)
+    ax = _logarithmic(figures.axes(ax), table.index)
     ax.plot(table["after a message"], "o-", color=figures.PUBLISHED, label="after a message")
     ax.plot(table["on any day"], "--", color=figures.TRUTH, label="on any day")
-    ax.set(xscale="log", xlabel="Window Δt (days)", ylabel="Share in which steps rose")
-    _plain_ticks(ax, table.index.tolist())
-    ax.legend()
-    return ax
+    return _finish(ax, xlabel="Window Δt (days)", ylabel="Share in which steps rose")
 
 
 def recorded_days(steps: pd.DataFrame, *, min_days: int = 80, ax: Axes | None = None) -> Axes:
@@ -120,14 +117,13 @@ def recorded_days(steps: pd.DataFrame, *, min_days: int = 80, ax: Axes | None = 
     >>> study = cascades.synthetic.make_benchmark(3000, n_people=24)
     >>> ax = cascades.plots.recorded_days(study.steps)
     """
-    ax = figures.axes(ax)
     days = check_steps(steps)[0]["person"].value_counts()
-    ax.hist(days, np.arange(0, days.max() + 11, 10).tolist(), color=figures.BASELINE)
+    ax = sns.histplot(
+        days, bins=range(0, days.max() + 11, 10), color=figures.BASELINE, ax=figures.axes(ax)
+    )
     if min_days:
         ax.axvline(min_days, color=figures.TRUTH, linestyle="--", label=f"{min_days} days")
-        ax.legend()
-    ax.set(xlabel="Days with a step count", ylabel="People")
-    return ax
+    return _finish(ax, xlabel="Days with a step count", ylabel="People")
 
 
 def inboxes(messages: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
@@ -148,10 +144,9 @@ def inboxes(messages: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     >>> study = cascades.synthetic.make_benchmark(3000, n_people=24)
     >>> ax = cascades.plots.inboxes(study.messages)
     """
-    ax = figures.axes(ax)
-    ax.hist(check_messages(messages)[0]["receiver"].value_counts(), 30, color=figures.BASELINE)
-    ax.set(xlabel="Messages received", ylabel="People")
-    return ax
+    received = check_messages(messages)[0]["receiver"].value_counts()
+    ax = sns.histplot(received, bins=30, color=figures.BASELINE, ax=figures.axes(ax))
+    return _finish(ax, xlabel="Messages received", ylabel="People")
 
 
 def network(arcs: pd.DataFrame, labels: pd.Series, *, ax: Axes | None = None) -> Axes:
@@ -175,18 +170,22 @@ def network(arcs: pd.DataFrame, labels: pd.Series, *, ax: Axes | None = None) ->
     >>> seen = cascades.exposures_from_messages(study.messages, study.steps)
     >>> ax = cascades.plots.network(seen.arcs, study.clusters)
     """
-    ax = figures.axes(ax)
     require_table(arcs, ["source", "target"], "arcs")
     graph = nx.from_pandas_edgelist(arcs)
     checks.require_size("people in one drawing", len(graph), 5_000)
     if unlabelled := [person for person in graph if person not in labels.index]:
         raise InputError(f"There is no label for {checks.some(unlabelled)}.")
     # The energy method has gravity, without which unconnected parts would shrink to dots.
-    place = nx.spring_layout(graph, method="energy", seed=0)
-    nx.draw_networkx_edges(graph, place, ax=ax, edge_color=figures.BASELINE, width=0.3, alpha=0.5)
-    colours = _colours(labels).loc[list(graph)].tolist()
-    nx.draw_networkx_nodes(graph, place, ax=ax, node_size=24, node_color=colours)
-    ax.set_axis_off()
+    ax, place = figures.axes(ax), nx.spring_layout(graph, method="energy", seed=0)
+    nx.draw(
+        graph,
+        place,
+        ax,
+        node_size=24,
+        node_color=_colours(labels).loc[list(graph)].tolist(),
+        edge_color=(figures.BASELINE + "80"),
+        width=0.3,
+    )
     return ax
 
 
@@ -211,19 +210,20 @@ def hierarchy(paths: pd.Series, labels: pd.Series, *, ax: Axes | None = None) ->
     >>> study = cascades.synthetic.make_benchmark(3000, n_people=24)
     >>> ax = cascades.plots.hierarchy(study.clusters.astype(str), study.clusters)
     """
-    ax = figures.axes(ax)
     people = paths[labels.index].sort_values(kind="stable").index
-    x, y = list(map(float, range(len(people)))), [0] * len(people)
-    label, colour = labels[people].tolist(), _colours(labels)[people].tolist()
+    # Each node's place, and its label and colour if all the people under it have the same.
+    nodes: list[tuple[Any, ...]] = [
+        (i, 0, *look)
+        for i, look in enumerate(zip(labels[people], _colours(labels)[people], strict=True))
+    ]
     forks = []
     for a, b in sibling_pairs(paths, people):
-        x.append((x[a] + x[b]) / 2)
-        y.append(max(y[a], y[b]) + 1)
-        label.append(label[a] if label[a] == label[b] else None)
-        colour.append(figures.TRUTH if label[-1] is None else colour[a])
-        forks.append([(x[a], y[a]), (x[a], y[-1]), (x[b], y[-1]), (x[b], y[b])])
-    ax.add_collection(LineCollection(forks, colors=colour[len(people) :], linewidths=1))
-    ax.autoscale()
+        (x1, y1, *look), (x2, y2, *other) = nodes[a], nodes[b]
+        top = max(y1, y2) + 1
+        nodes.append(((x1 + x2) / 2, top, *(look if look == other else (None, figures.TRUTH))))
+        forks.append([(x1, y1), (x1, top), (x2, top), (x2, y2)])
+    ax, colours = figures.axes(ax), [node[-1] for node in nodes[len(people) :]]
+    ax.add_collection(LineCollection(forks, colors=colours, linewidths=1))
     ax.set_axis_off()
     return ax
 
@@ -259,36 +259,40 @@ def communities(
     >>> model = cascades.InfluenceBlocks().fit(seen)
     >>> ax = cascades.plots.communities(model, study.steps)
     """
-    ax = figures.axes(ax, figsize=(7.5, 4.8))
     strong = model.influence_.where(model.influence_ > threshold, 0).to_numpy()
     graph = nx.from_numpy_array(strong * (1 - np.eye(len(strong))), create_using=nx.DiGraph)
-    place = nx.circular_layout(graph)
+    ax, place = figures.axes(ax, figsize=(7.5, 4.8)), nx.circular_layout(graph)
     size = pd.Series(600.0, model.influence_.index)
     if steps is not None:
         walked = check_steps(steps)[0].groupby("person")["steps"].mean().groupby(model.labels_)
         size *= (walked.mean() / walked.mean().mean()).reindex(size.index).fillna(1)
-    curved = graph.number_of_edges() <= _MOST_CURVED_ARROWS
-    style = (
-        {"connectionstyle": "arc3,rad=0.1", "node_size": (1.5 * size).tolist()} if curved else {}
-    )
-    width = [2.5 * weight**2 for _, _, weight in graph.edges(data="weight")]
+    curves = {"connectionstyle": "arc3,rad=0.1", "node_size": (1.5 * size).tolist()}
     nx.draw_networkx_edges(
-        graph, place, ax=ax, width=width, edge_color="#666666", arrows=curved, **style
+        graph,
+        place,
+        ax=ax,
+        width=[2.5 * weight**2 for _, _, weight in graph.edges(data="weight")],
+        edge_color="#666666",
+        **(curves if graph.number_of_edges() <= _MOST_CURVED_ARROWS else {"arrows": False}),
     )
-    points = np.array([place[block] for block in graph])
     roles = model.roles_.reindex(size.index).fillna("no role")
-    for role in [role for role in [*ROLES, "no role"] if (roles == role).any()]:
-        look: dict[str, Any] = {
-            "color": ROLE_COLOURS.get(role, "#DDDDDD"),
-            "marker": ROLE_MARKERS.get(role, "h"),
-        }
-        x, y = points[roles == role].T
-        ax.scatter(x, y, s=size[roles == role], zorder=3, **look)
-        ax.scatter([], [], s=80, label=role, **look)
+    x, y = np.transpose([place[block] for block in graph])
+    sns.scatterplot(
+        x=x,
+        y=y,
+        hue=roles,
+        style=roles,
+        hue_order=(order := [role for role in [*ROLES, "no role"] if role in roles.to_numpy()]),
+        style_order=order,
+        palette=ROLE_COLOURS | {"no role": "#DDDDDD"},
+        markers=ROLE_MARKERS | {"no role": "h"},
+        zorder=3,
+        ax=ax,
+    )
+    ax.collections[-1].set(sizes=size)
     nx.draw_networkx_labels(graph, place, ax=ax)
-    ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
     ax.set_axis_off()
-    return ax
+    return _finish(ax, _BESIDE | {"markerscale": 1.5})
 
 
 def by_role(
@@ -329,19 +333,13 @@ def by_role(
     role, date = table["person"].map(roles), as_times(table["date"], "table")
     if not role.isin(ROLES).any():
         raise InputError(f"Nobody in the table has one of the roles {checks.some(ROLES)}.")
-    ax = figures.axes(ax)
-    period = pd.Timedelta(days=days)
-    start = date.min() + (date - date.min()) // period * period
-    lines = table[column].groupby([start, role]).agg(statistic).unstack()
-    for name in [name for name in ROLES if name in lines]:
-        ax.plot(
-            lines[name].dropna(), c=ROLE_COLOURS[name], marker=ROLE_MARKERS[name], ms=4, label=name
-        )
+    ax, period = figures.axes(ax), pd.Timedelta(days=days)
+    lines = table[column].groupby([date - (date - date.min()) % period, role]).agg(statistic)
+    for name, line in lines.unstack().filter(ROLES).items():
+        ax.plot(line.dropna(), c=ROLE_COLOURS[name], marker=ROLE_MARKERS[name], ms=4, label=name)
     locator = mdates.AutoDateLocator(minticks=3, maxticks=7)
     ax.xaxis.set(major_locator=locator, major_formatter=mdates.ConciseDateFormatter(locator))
-    ax.set_ylabel(f"{figures.literal(column)} ({statistic})")
-    ax.legend()
-    return ax
+    return _finish(ax, ylabel=f"{figures.literal(column)} ({statistic})")
 
 
 def influence(model: InfluenceBlocks, *, level: float = 0.95, ax: Axes | None = None) -> Axes:
@@ -394,21 +392,25 @@ def membership(model: InfluenceBlocks, *, ax: Axes | None = None) -> Axes:
     >>> ax = cascades.plots.membership(model)
     """
     ax = figures.axes(ax, figsize=(7.5, 3))
-    chances = model.membership_.to_numpy()
-    chances = chances[np.lexsort((-chances.max(axis=1), model.labels_))]
+    order = np.lexsort((-model.membership_.max(axis=1), model.labels_))
     roles = model.roles_.reindex(model.membership_.columns).fillna("everyone")
     colours = roles.map(ROLE_COLOURS) if roles.is_unique else _colours(roles.index.to_series())
     ax.stackplot(
-        np.arange(len(chances) + 1),
-        np.vstack([chances, chances[-1]]).T,
+        np.arange(len(order) + 1),
+        model.membership_.to_numpy()[[*order, order[-1]]].T,
         labels=[f"{block}: {role}" for block, role in roles.items()],
         colors=colours.fillna(figures.BASELINE).tolist(),
         step="post",
         linewidth=0,
     )
-    ax.set(xlim=(0, len(chances)), ylim=(0, 1), xlabel="People", ylabel="Probability of each block")
-    ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
-    return ax
+    return _finish(
+        ax,
+        _BESIDE,
+        xlim=(0, len(order)),
+        ylim=(0, 1),
+        xlabel="People",
+        ylabel="Probability of each block",
+    )
 
 
 def false_alarms(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
@@ -429,22 +431,19 @@ def false_alarms(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     >>> studies = cascades.evaluate.false_alarms({"sympathy": ["low days"]}, n_studies=2)
     >>> ax = cascades.plots.false_alarms(studies)
     """
-    ax = figures.axes(ax, figsize=(7.5, 3.6))
-    row, nulls = pd.factorize(table["null"])
+    names = {"constant": "constant background", "by trial": "background by trial"}
+    ax = sns.stripplot(
+        x=table["probability"].to_numpy(),
+        y=table["null"].map(figures.literal).to_numpy(),
+        hue=table["background"].map(names).to_numpy(),
+        palette=dict(zip(names.values(), [figures.WARNING, figures.RECOMMENDED], strict=True)),
+        dodge=True,
+        jitter=False,
+        alpha=0.7,
+        ax=figures.axes(ax, figsize=(7.5, 3.6)),
+    )
     ax.axvline(0, color=figures.TRUTH, linewidth=1, label="truth")
-    for kind, colour, shift in [
-        ("constant", figures.WARNING, -0.13),
-        ("by trial", figures.RECOMMENDED, 0.13),
-    ]:
-        mine = (table["background"] == kind).to_numpy()
-        label = f"background {kind}" if kind == "by trial" else "constant background"
-        ax.scatter(
-            table["probability"][mine], row[mine] + shift, 24, colour, alpha=0.7, label=label
-        )
-    ax.set_yticks(range(len(nulls)), map(figures.literal, nulls))
-    ax.set(xlabel="Estimated influence of one message", ylim=(len(nulls) - 0.5, -0.5))
-    ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
-    return ax
+    return _finish(ax, _BESIDE, xlabel="Estimated influence of one message")
 
 
 def recovery(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
@@ -464,24 +463,36 @@ def recovery(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     >>> from helpers import cascades
     >>> ax = cascades.plots.recovery(cascades.evaluate.recovery([1000, 3000], n_studies=1))
     """
-    ax = figures.axes(ax, figsize=(7.5, 3.6))
-    means = table.groupby("messages")["ari"].mean()
-    # Side by side, so that studies with the same result do not hide each other.
     alike = table.groupby("messages")["ari"]
+    ax = _logarithmic(figures.axes(ax, figsize=(7.5, 3.6)), alike.mean().index)
+    # Side by side, so that studies with the same result do not hide each other.
     shift = (alike.cumcount() + 0.5) / alike.transform("size") - 0.5
-    x = table["messages"] * 1.3**shift
-    ax.scatter(x, table["ari"], 16, figures.BASELINE, label="one study")
-    ax.plot(means, "o-", color=figures.RECOMMENDED, label="mean")
-    ax.set(xscale="log", xlabel="Messages", ylabel="Agreement with the true roles (ARI)")
-    ax.set_ylim(-0.05, 1.05)
-    _plain_ticks(ax, means.index.tolist())
-    ax.legend(loc="upper left")
+    ax.scatter(
+        table["messages"] * 1.3**shift, table["ari"], 16, figures.BASELINE, label="one study"
+    )
+    ax.plot(alike.mean(), "o-", color=figures.RECOMMENDED, label="mean")
+    return _finish(
+        ax,
+        {"loc": "upper left"},
+        xlabel="Messages",
+        ylabel="Agreement with the true roles (ARI)",
+        ylim=(-0.05, 1.05),
+    )
+
+
+def _finish(ax: Axes, legend: dict[str, Any] | None = None, **labels: Any) -> Axes:
+    """Label the axes, and add a legend if anything has a name."""
+    ax.set(**labels)
+    if ax.get_legend_handles_labels()[0]:
+        ax.legend(**legend or {})
     return ax
 
 
-def _plain_ticks(ax: Axes, values: list[int]) -> None:
-    ax.set_xticks(values[:: 1 + len(values) // _MOST_LABELLED])
+def _logarithmic(ax: Axes, values: pd.Index) -> Axes:
+    """Give the x axis a log scale, with ticks at `values` written in full."""
+    ax.set(xscale="log", xticks=values[:: 1 + len(values) // _MOST_LABELLED])
     ax.xaxis.set(major_formatter=StrMethodFormatter("{x:,.0f}"), minor_formatter=NullFormatter())
+    return ax
 
 
 def _colours(labels: pd.Series) -> pd.Series:

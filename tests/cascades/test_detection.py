@@ -23,7 +23,7 @@ def dense_design(seen):
 def test_the_background_alone_matches_scikit_learn(small_seen):
     x, y = dense_design(small_seen)
     peer = LogisticRegression(alpha=RIDGE, fit_intercept=False, solver="newton-cholesky", tol=1e-10)
-    ours = BackgroundRegression(small_seen).result.predict(small_seen)
+    ours = BackgroundRegression(small_seen, n_blocks=0).result.predict(small_seen)
     assert np.allclose(ours, expit(x @ peer.fit(x, y).coef_[0]), atol=0.01)
 
 
@@ -43,7 +43,7 @@ def test_the_joint_fit_and_its_widening_match_the_dense_algebra(small):
 
     bounds = [(None, None)] * x.shape[1] + [(0, 5)]
     best = minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds, tol=1e-12)
-    ours = BackgroundRegression(small_seen, np.zeros(len(small_seen.people), int))
+    ours = BackgroundRegression(small_seen, n_blocks=1)
     background = expit(x @ best.x[:-1])
     assert best.x[-1] > 0.02
     assert ours.log_likelihood == pytest.approx(-best.fun, abs=0.01)

@@ -46,7 +46,7 @@ def test_the_tree_has_a_fork_for_each_merge_and_the_network_a_dot_for_each_perso
     plots.hierarchy(study.clusters.astype(str), study.clusters, ax=ax)
     plots.network(seen.arcs, study.clusters, ax=ax)
     assert len(ax.collections[0].get_segments()) == 122
-    assert len(ax.collections[-1].get_offsets()) == 123
+    assert len(ax.collections[1].get_offsets()) == 123
 
 
 def test_a_network_in_several_parts_does_not_shrink_to_dots(ax):
@@ -55,7 +55,7 @@ def test_a_network_in_several_parts_does_not_shrink_to_dots(ax):
     graph.add_edges_from([(-1, -2), (-3, -4)])
     arcs, labels = nx.to_pandas_edgelist(graph), pd.Series(0, list(graph))
     dots, again = (
-        plots.network(arcs, labels, ax=ax).collections[-1].get_offsets().data for _ in range(2)
+        plots.network(arcs, labels, ax=ax).collections[-2].get_offsets().data for _ in range(2)
     )
     assert np.array_equal(dots, again)
     assert len(np.unique((100 * dots / np.ptp(dots)).round(), axis=0)) > n_people / 4

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from helpers.cascades.data.checking import Ints
 
@@ -22,16 +23,14 @@ def distinct_pairs(first: Ints, second: Ints, size: int) -> tuple[Ints, Ints]:
     return np.divmod(key[np.diff(key, prepend=-1) > 0], size)
 
 
+def as_matrix(row: Ints, column: Ints, shape: tuple[int, int] | None = None) -> sparse.csr_array:
+    """Count how often each pair of codes occurs."""
+    return sparse.csr_array((np.ones(len(row)), (row, column)), shape)
+
+
 def ranges(first: Ints, length: Ints) -> Ints:
     """Join the ranges of these lengths that start at `first`."""
     return np.arange(length.sum()) + np.repeat(first + length - np.cumsum(length), length)
-
-
-def places(order: Ints) -> Ints:
-    """Invert a permutation."""
-    place = np.empty_like(order)
-    place[order] = np.arange(len(order))
-    return place
 
 
 def sorted_by_id(ids: pd.Index) -> Ints:

@@ -56,12 +56,12 @@ def step_counts(table: Table, names: list[str]) -> np.ndarray:
     steps = table.number_columns(names)
     values = steps.to_numpy()
     for row, column in np.argwhere((values < 0) | (values > MAX_DAILY_STEPS))[:1]:
-        count = values[row, column]
         raise table.error(
             names[column],
             steps.index[row],
-            f"{count:g} steps cannot be a day's count, which is never negative or above "
-            f"{MAX_DAILY_STEPS:,}. If it means no count, pass missing=[{count:g}].",
+            f"{values[row, column]:g} steps cannot be a day's count, which is never negative or "
+            f"above {MAX_DAILY_STEPS:,}. If it means no count, pass "
+            f"missing=[{values[row, column]:g}].",
         )
     # A mean may be fractional, but 8.123 is eight thousand steps written the continental way.
     for row, column in np.argwhere((values % 1 > 0) & (values < MAX_DAILY_STEPS / 1000))[:1]:

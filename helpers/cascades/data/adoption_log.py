@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from helpers import checks
 from helpers.cascades.data._events import Log
-from helpers.cascades.data._indexing import distinct_pairs, ranges
+from helpers.cascades.data._indexing import as_matrix, distinct_pairs, ranges
 from helpers.cascades.data.checking import MAX_ROWS, Floats, Ints
 from helpers.cascades.data.trials import TrialExposures, tally
 
@@ -25,8 +24,8 @@ class AdoptionExposures(TrialExposures):
 
     `exposures_from_cascades` makes them. In ``days``, ``day`` numbers the periods, through one
     ``cascade`` after another, and ``circle`` the unconnected parts of the network. The background
-    also allows for the log of
-    the number of ``neighbours``, and for the share of them who ``adopted_before`` those who count.
+    also allows for the log of the number of ``neighbours``, and for the share of them who
+    ``adopted_before`` those who count.
     """
 
     def _background_terms(self) -> tuple[pd.DataFrame, pd.MultiIndex]:
@@ -43,7 +42,7 @@ def has_coarse_clock(time: Floats) -> bool:
     return len(np.unique(time)) <= max(2 / 3 * len(time), _PERIODS_OF_A_FINE_CLOCK)
 
 
-def number_periods(time: Floats, length: float | None) -> tuple[Ints, float]:
+def _number_periods(time: Floats, length: float | None) -> tuple[Ints, float]:
     """Return the period of each time, from 0, and the length of a period."""
     distinct, position = np.unique(time, return_inverse=True)
     if length is None and has_coarse_clock(time):
@@ -58,13 +57,24 @@ def number_periods(time: Floats, length: float | None) -> tuple[Ints, float]:
 
 
 def exposures_from_adoptions(
-    people: pd.Index, log: Log, period: Ints, first: int, last: int, notes: list[str]
+    people: pd.Index,
+    log: Log,
+    length: float | None,
+    delays: tuple[float, float] | None,
+    notes: list[str],
 ) -> AdoptionExposures:
-    """Let an adopter expose her neighbours from `first` to `last` periods after her own."""
+    """Let an adopter expose her neighbours in the periods between `delays`, or in the next."""
+    period, length = _number_periods(log.time, length)
+    first, last = (max(round(min(d / length, period.max() + 1.0)), 1) for d in delays or (0, 0))
+    rule = (
+        f"A log of adoptions in {period.max() + 1:,} periods of {length:g}, each with its own "
+        "base rate. An adopter exposes her neighbours "
+        + ("in the next period." if last == 1 else f"from {first} to {last} periods later.")
+        + " Influence is per period, and period= sets its length."
+    )
     n, n_cascades = len(people), log.cascade[-1] + 1
     checks.require_size("people times cascades", n * n_cascades, MAX_ROWS)
-    ties = sparse.csr_array((np.ones(len(log.source)), (log.source, log.target)), (n, n))
-    part = connected_components(ties, directed=False)[1]
+    part = connected_components(as_matrix(log.source, log.target, (n, n)), directed=False)[1]
     circle = np.where(np.bincount(part)[part] >= _SMALLEST_CIRCLE, part, -1)
 
     # These tables have a row for each cascade and a column for each person.
@@ -85,10 +95,10 @@ def exposures_from_adoptions(
     def exposed(soonest: int, latest: int) -> tuple[Ints, Ints]:
         """List trials and senders. An arc meets a run of its target's trials, period by period."""
         begin = adopted[:, log.source] - opened + soonest - 1
-        length = (at_risk[:, log.target] - begin).clip(0, latest - soonest + 1).ravel()
-        checks.require_size("exposures", length.sum(), MAX_ROWS)
-        trial = ranges((first_trial[:, log.target] + begin).ravel(), length)
-        return distinct_pairs(trial, np.tile(log.source, n_cascades).repeat(length), n)
+        run = (at_risk[:, log.target] - begin).clip(0, latest - soonest + 1).ravel()
+        checks.require_size("exposures", run.sum(), MAX_ROWS)
+        trial = ranges((first_trial[:, log.target] + begin).ravel(), run)
+        return distinct_pairs(trial, np.tile(log.source, n_cascades).repeat(run), n)
 
     # The well connected, and those whose friends are ahead, may adopt sooner whoever exposes them.
     neighbours = np.bincount(log.target, minlength=n)[person]
@@ -104,4 +114,4 @@ def exposures_from_adoptions(
             "adopted_before": before / neighbours.clip(1),
         }
     )
-    return AdoptionExposures(**tally(people, days, *exposed(first, last), notes))
+    return AdoptionExposures(**tally(people, days, *exposed(first, last), [*notes, rule]))

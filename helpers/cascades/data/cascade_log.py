@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from helpers import checks
-from helpers.cascades.data._events import Log, active_pairs, read_log
-from helpers.cascades.data._indexing import group_starts
+from helpers.cascades.data._events import Log, read_log
+from helpers.cascades.data._indexing import as_matrix, group_starts
 from helpers.cascades.data._network import Network
 from helpers.cascades.data.adoption_log import (
     AdoptionExposures,
     exposures_from_adoptions,
     has_coarse_clock,
-    number_periods,
 )
-from helpers.cascades.data.checking import Bools, Ints
+from helpers.cascades.data.checking import Bools
 from helpers.cascades.data.exposures import Exposures
 from helpers.errors import InputError
 from helpers.reports import counted
@@ -40,35 +38,31 @@ class CascadeExposures(Exposures):
 
     Attributes
     ----------
-    log : tuple
+    log
         The network and the events, with people as positions.
-    pairs : numpy.ndarray
-        The source's event, the target's event and the arc, wherever both ends are active.
+    delays : tuple of float
+        The shortest and the longest wait after a possible parent.
     """
 
     log: Log
-    pairs: Ints
+    delays: tuple[float, float]
 
     @cached_property
     def n_trials(self) -> int:
-        log, (earlier, event, _) = self.log, self.pairs.T
-        n = len(self.people)
-        active = sparse.csr_array((np.ones(len(log.time)), (log.cascade, log.person)))
-        active.resize((active.shape[0], n))
-        reached = active @ sparse.csr_array(
-            (np.ones(len(log.source)), (log.source, log.target)), (n, n)
-        )
-        resisted = reached.nnz - len(group_starts(event)) + 1
-        exposed = (log.time[event] - log.time[earlier] >= log.min_delay) & log.after_start()[event]
-        return resisted + len(group_starts(event[exposed])) - 1
+        log, (_, event, _, delay), n = self.log, self.log.pairs, len(self.people)
+        active = as_matrix(log.cascade, log.person, (self.n_units, n))
+        resisted = (active @ as_matrix(log.source, log.target, (n, n))).nnz - len(np.unique(event))
+        return resisted + len(np.unique(event[(delay >= self.delays[0]) & log.after_start[event]]))
 
     @property
     def n_units(self) -> int:
-        return len(group_starts(self.log.cascade)) - 1
+        return int(self.log.cascade[-1]) + 1
 
     def subset(self, keep: Bools) -> CascadeExposures:
-        log = self.log.only(np.repeat(keep, np.diff(group_starts(self.log.cascade))))
-        return _assemble(self.people, log, active_pairs(log, len(self.people)), [])
+        log, kept = self.log, keep[self.log.cascade]
+        cascade = (np.cumsum(keep) - 1)[log.cascade[kept]]
+        part = replace(log, cascade=cascade, person=log.person[kept], time=log.time[kept])
+        return _assemble(self.people, part, *self.delays, [])
 
     def count_traces(self, window: int) -> int:
         return self.n_units
@@ -135,31 +129,20 @@ def exposures_from_cascades(
     if period is not None:
         checks.require_between("period", period, 1e-9)
     people, log, notes = read_log(network, events)
-    log = log._replace(min_delay=float(shortest), max_delay=float(longest))
-    own_rule, pairs = (min_delay, max_delay) != (None, None), active_pairs(log, len(people))
+    delays = None if min_delay is max_delay is None else (shortest, longest)
     seen: CascadeExposures | AdoptionExposures
-    if period or (min_delay != 0 and _is_of_adoptions(log, pairs)):
-        number, period = number_periods(log.time, period)
-        first = max(round(shortest / period), 1)
-        last = max(round(min(longest / period, int(number.max()))), first) if own_rule else 1
-        notes.append(
-            f"A log of adoptions in {number.max() + 1:,} periods of {period:g}, each with its own "
-            "base rate. An adopter exposes her neighbours "
-            + ("in the next period." if last == 1 else f"from {first} to {last} periods later.")
-            + " Influence is per period, and period= sets its length."
-        )
-        seen = exposures_from_adoptions(people, log, number, first, last, notes)
+    if period or (min_delay != 0 and _is_of_adoptions(log)):
+        seen = exposures_from_adoptions(people, log, period, delays, notes)
+    elif not delays and (step := _length_of_round(log)):
+        rule = f"The log is in rounds of {step:g}: a possible parent is in the round before."
+        seen = _assemble(people, log, step / 2, 3 * step / 2, [*notes, rule])
     else:
-        if not own_rule and (step := _length_of_round(log, pairs)):
-            log = log._replace(min_delay=step / 2, max_delay=3 * step / 2)
-            notes.append(
-                f"The log is in rounds of {step:g}: a possible parent is in the round before."
-            )
-        elif shortest or longest < np.inf:
-            notes.append(f"A possible parent was active from {shortest:g} to {longest:g} earlier.")
-        else:
-            notes.append("A possible parent is any neighbour who was active no later.")
-        seen = _assemble(people, log, pairs, notes)
+        rule = (
+            f"A possible parent was active from {shortest:g} to {longest:g} earlier."
+            if shortest or longest < np.inf
+            else "A possible parent is any neighbour who was active no later."
+        )
+        seen = _assemble(people, log, shortest, longest, [*notes, rule])
     if not seen.n_exposures:
         raise InputError(
             "There is no usable exposure: no active person has an arc to anyone who could still "
@@ -168,12 +151,11 @@ def exposures_from_cascades(
     return seen
 
 
-def _is_of_adoptions(log: Log, pairs: Ints) -> bool:
-    later, n_cascades = log.after_start(), log.cascade[-1] + 1
+def _is_of_adoptions(log: Log) -> bool:
+    (_, event, _, delay), later, n_cascades = log.pairs, log.after_start, log.cascade[-1] + 1
     if n_cascades == 1:
         return bool(later.any())
-    earlier, event, _ = pairs.T
-    prompted = np.bincount(event, log.time[earlier] <= log.time[event], len(later)) > 0
+    prompted = np.bincount(event, delay >= 0, len(later)) > 0
     return bool(
         len(later) >= _FEWEST_ADOPTERS * n_cascades
         and (later & ~prompted).sum() > _UNPROMPTED * later.sum()
@@ -181,44 +163,32 @@ def _is_of_adoptions(log: Log, pairs: Ints) -> bool:
     )
 
 
-def _length_of_round(log: Log, pairs: Ints) -> float:
+def _length_of_round(log: Log) -> float:
     """Return the usual wait after the latest neighbour, or 0 if the log is not in rounds."""
-    earlier, event, _ = pairs.T
-    delay = log.time[event] - log.time[earlier]
-    wait = np.full(len(log.time), np.inf)
-    np.minimum.at(wait, event[delay > 0], delay[delay > 0])
-    # Someone whose only active neighbours came at the same time counts against rounds.
-    wait[event[log.after_start()[event] & (delay == 0) & np.isinf(wait[event])]] = 0
-    wait = wait[np.isfinite(wait)]
-    if not len(wait):
-        return 0.0
-    step = float(np.median(wait))
-    return step if (np.abs(wait - step) < step / 4).mean() >= _IN_STEP else 0.0
+    _, event, _, delay = log.pairs
+    follows = (delay >= 0) & log.after_start[event]
+    # Someone whose only active neighbours came at the same time waits 0, and counts against rounds.
+    wait = pd.Series(delay[follows]).replace(0, np.nan).groupby(event[follows]).min().fillna(0)
+    step = wait.median()
+    return float(step) if ((wait - step).abs() < step / 4).mean() >= _IN_STEP else 0.0
 
 
-def _assemble(people: pd.Index, log: Log, pairs: Ints, notes: list[str]) -> CascadeExposures:
-    earlier, event, arc = pairs.T
-    delay = log.time[event] - log.time[earlier]
-    too_late = delay > log.max_delay
-    possible = (delay >= log.min_delay) & ~too_late & log.after_start()[event]
+def _assemble(
+    people: pd.Index, log: Log, shortest: float, longest: float, notes: list[str]
+) -> CascadeExposures:
+    _, event, arc, delay = log.pairs
+    possible = (shortest <= delay) & (delay <= longest) & log.after_start[event]
     times_active = np.bincount(log.person, minlength=len(people))[log.source]
-    failures = times_active - np.bincount(arc[~too_late], minlength=len(log.source))
+    failures = times_active - np.bincount(arc[delay <= longest], minlength=len(log.source))
     tried = (failures > 0) | (np.bincount(arc[possible], minlength=len(failures)) > 0)
     start = group_starts(event[possible])
-    report = [
-        f"{len(log.person):,} events in {len(group_starts(log.cascade)) - 1:,} cascades.",
-        *notes,
-        *counted(
-            {
-                "Events with no possible parent, which start a cascade": len(log.person)
-                - (len(start) - 1),
-                "Possible parents active at the very same time (min_delay rules them out)": int(
-                    (possible & (delay == 0)).sum()
-                ),
-                "Arcs that were never tried, left out": int((~tried).sum()),
-            }
+    counts = {
+        "Events with no possible parent, which start a cascade": len(log.time) - len(start) + 1,
+        "Possible parents active at the very same time (min_delay rules them out)": np.sum(
+            delay[possible] == 0
         ),
-    ]
+        "Arcs that were never tried, left out": (~tried).sum(),
+    }
     return CascadeExposures(
         people=people,
         source=log.source[tried],
@@ -226,7 +196,11 @@ def _assemble(people: pd.Index, log: Log, pairs: Ints, notes: list[str]) -> Casc
         failures=failures[tried],
         start=start,
         arc=(np.cumsum(tried) - 1)[arc[possible]],
-        report=report,
+        report=[
+            f"{len(log.time):,} events in {log.cascade[-1] + 1:,} cascades.",
+            *notes,
+            *counted(counts),
+        ],
         log=log,
-        pairs=pairs,
+        delays=(shortest, longest),
     )

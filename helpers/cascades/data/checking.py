@@ -1,5 +1,7 @@
 """Checks of the tables that the models are given."""
 
+from collections import Counter
+from collections.abc import Iterable
 from datetime import tzinfo
 
 import numpy as np
@@ -10,9 +12,11 @@ from helpers import checks, tables
 from helpers.errors import InputError
 from helpers.reports import counted
 
+# Beyond these sizes a laptop runs out of memory.
 MAX_PEOPLE = 200_000
 MAX_ROWS = 30_000_000
 MAX_DATES = 5_000
+# Over 150 km: a code for "no count", and no walk.
 MAX_DAILY_STEPS = 200_000
 MAX_LAG = 365
 #: What a living adult can have, in the unit that the score expects.
@@ -30,10 +34,13 @@ Floats = NDArray[np.float64]
 Bools = NDArray[np.bool_]
 
 
-def require_table(frame: pd.DataFrame, names: list[str], table: str) -> None:
+def require_table(
+    frame: pd.DataFrame, filled: list[str], table: str, with_gaps: Iterable[str] = ()
+) -> None:
     """Require the columns, at least one row and no more rows than fit in memory."""
-    checks.require_columns(frame, names, table)
+    checks.require_columns(frame, [*filled, *with_gaps], table)
     checks.require_size(f"rows of {table}", len(frame), MAX_ROWS)
+    checks.require_filled(frame, filled, table)
     if frame.empty:
         raise InputError(f"The {table} table has no rows.")
 
@@ -65,16 +72,13 @@ def check_messages(
     """Return the usable messages, in `zone` if they have one, and what was left out."""
     names = list(dict.fromkeys(["sender", "receiver", "time", *([] if by is None else [by])]))
     require_table(messages, names, "messages")
-    checks.require_filled(messages, names, "messages")
     frame = messages[names].assign(time=as_times(messages["time"], "messages"))
-    to_oneself = np.equal(
-        *pd.factorize(pd.concat([frame["sender"], frame["receiver"]]))[0].reshape(2, -1)
-    )
+    sender, receiver = pd.concat([frame["sender"], frame["receiver"]]).factorize()[0].reshape(2, -1)
+    if (to_oneself := sender == receiver).all():
+        raise InputError("Every message has the same sender and receiver. Check the two columns.")
     # With dates alone, two equal rows are two messages on one day.
     has_clock = (frame["time"] != frame["time"].dt.normalize()).any()
     repeated = frame.duplicated().to_numpy() & ~to_oneself & has_clock
-    if to_oneself.all():
-        raise InputError("Every message has the same sender and receiver. Check the two columns.")
     notes = counted(
         {
             "Messages to oneself, left out": int(to_oneself.sum()),
@@ -89,43 +93,34 @@ def check_messages(
 
 def check_steps(steps: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """Return one row for each person and day with a count, and what was left out."""
-    require_table(steps, ["person", "date", "steps"], "steps")
-    checks.require_filled(steps, ["person", "date"], "steps")
+    require_table(steps, ["person", "date"], "steps", with_gaps=["steps"])
     frame = steps[["person"]].assign(
         date=as_dates(day_numbers(as_times(steps["date"], "steps"))),
-        steps=checks.numbers(steps["steps"], "steps").to_numpy(),
+        **checks.numbers(steps.filter(["steps", "probability"]), "steps"),
     )
-    if "probability" in steps:
-        frame["probability"] = checks.numbers(steps["probability"], "steps").to_numpy()
-        for extreme in frame["probability"].agg(["min", "max"]):
-            checks.require_between("Each 'probability' in the steps table", extreme, 0, 1)
-    impossible = (frame["steps"] < 0) | (frame["steps"] > MAX_DAILY_STEPS)
-    if impossible.any():
-        row = frame[impossible].iloc[0]
+    for extreme in frame["probability"].agg(["min", "max"]) if "probability" in frame else ():
+        checks.require_between("Each 'probability' in the steps table", extreme, 0, 1)
+    if len(wrong := frame[(frame["steps"] < 0) | (frame["steps"] > MAX_DAILY_STEPS)]):
         raise InputError(
-            f"The steps table gives {row['steps']:g} steps for {row['person']!r} on "
-            f"{row['date']:%Y-%m-%d}. A count cannot be negative or above {MAX_DAILY_STEPS:,}. "
+            f"The steps table gives {wrong['steps'].iloc[0]:g} steps for "
+            f"{wrong['person'].iloc[0]!r} on {wrong['date'].iloc[0]:%Y-%m-%d}. "
+            f"A count cannot be negative or above {MAX_DAILY_STEPS:,}. "
             "If this is a code for no count, read the file with missing=[code]."
         )
-    n_zeros = int((frame["steps"] == 0).sum())
-    frame = frame[frame["steps"] > 0]
-    if frame.empty:
+    if (worn := frame[frame["steps"] > 0]).empty:
         raise InputError("The steps table holds no step count: every value is missing or 0.")
-    n_counts = len(frame)
-    if frame.duplicated(["person", "date"]).any():
-        frame = frame.drop_duplicates()
-        twice = frame[frame.duplicated(["person", "date"])]
-        if len(twice):
-            raise InputError(
-                f"The steps table has two rows with different counts for "
-                f"{twice['person'].iloc[0]!r} on {twice['date'].iloc[0]:%Y-%m-%d}. Keep one row "
-                "for each person and day; add them up if they are parts of the day."
-            )
-    return frame, counted(
+    again = worn.duplicated(["person", "date"])
+    if again.any() and len(wrong := worn[again & ~worn.duplicated()]):
+        raise InputError(
+            "The steps table has two rows with different counts for "
+            f"{wrong['person'].iloc[0]!r} on {wrong['date'].iloc[0]:%Y-%m-%d}. Keep one "
+            "row for each person and day; add them up if they are parts of the day."
+        )
+    return worn[~again], counted(
         {
-            "Days without a count, left out": len(steps) - n_counts - n_zeros,
-            "Repeats of the same day and count, left out": n_counts - len(frame),
-            "Days of 0 steps, left out as days without the device": n_zeros,
+            "Days without a count, left out": frame["steps"].isna().sum(),
+            "Repeats of the same day and count, left out": again.sum(),
+            "Days of 0 steps, left out as days without the device": (frame["steps"] == 0).sum(),
         }
     )
 
@@ -138,13 +133,12 @@ def check_study(
     messages, message_notes = check_messages(messages, as_times(steps["date"], "steps").dt.tz, by)
     walkers = pd.Index(days["person"].unique())
     require_shared_ids(messages["receiver"], walkers, "receivers", "the steps table")
-    spelling: dict[str, object] = {}
-    for name in [*walkers, *messages["sender"].unique(), *messages["receiver"].unique()]:
-        if spelling.setdefault(str(name), name) != name:
-            raise InputError(
-                f"The id {name} appears both as a number and as text. Convert the columns "
-                "person, sender and receiver with .astype(str)."
-            )
+    ids = {*walkers, *messages["sender"].unique(), *messages["receiver"].unique()}
+    if twice := [name for name, times in Counter(map(str, ids)).items() if times > 1]:
+        raise InputError(
+            f"The id {min(twice)} appears both as a number and as text. Convert the columns "
+            "person, sender and receiver with .astype(str)."
+        )
     return messages, days, message_notes + step_notes
 
 

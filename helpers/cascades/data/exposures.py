@@ -9,8 +9,9 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy.special import xlog1py
 
-from helpers.cascades.data._indexing import first_of_each, places, ranges, sorted_by_id
+from helpers.cascades.data._indexing import first_of_each, ranges, sorted_by_id
 from helpers.cascades.data.checking import Bools, Floats, Ints
 from helpers.errors import InputError
 from helpers.repeat import Seed, generator
@@ -53,11 +54,6 @@ class Exposures(ABC):
     arc: Ints
     report: list[str]
 
-    @cached_property
-    def id_order(self) -> Ints:
-        """The positions of `people`, sorted by id."""
-        return sorted_by_id(self.people)
-
     @property
     def n_activations(self) -> int:
         """The number of exposed trials that succeeded."""
@@ -80,17 +76,18 @@ class Exposures(ABC):
 
     def by_arc(self, **columns: np.ndarray) -> pd.DataFrame:
         """Label values that follow the order of the arcs, and sort them by id."""
-        rank = places(self.id_order)
+        rank = sorted_by_id(self.people).argsort()
         order = np.argsort(rank[self.source] * len(rank) + rank[self.target])
-        ends = {
-            "source": self.people[self.source[order]],
-            "target": self.people[self.target[order]],
-        }
-        return pd.DataFrame(ends | {name: values[order] for name, values in columns.items()})
+        ends = {"source": self.people[self.source], "target": self.people[self.target]}
+        return pd.DataFrame({name: values[order] for name, values in (ends | columns).items()})
 
     def by_person(self, values: np.ndarray | pd.DataFrame) -> pd.DataFrame:
         """Label rows that follow the order of `people`, and sort them by id."""
-        return pd.DataFrame(values).set_axis(self.people.rename("person")).iloc[self.id_order]
+        return (
+            pd.DataFrame(values)
+            .set_axis(self.people.rename("person"))
+            .iloc[sorted_by_id(self.people)]
+        )
 
     @cached_property
     def by_receiver(self) -> tuple[Ints, Ints, Ints, Ints]:
@@ -99,26 +96,22 @@ class Exposures(ABC):
         receiver = self.target[self.arc[self.start[:-1]]]
         # Runs of activations with equally many parents let the processor foresee the loops.
         order = np.argsort(receiver * len(self.people) + n_parents, kind="stable")
-        start = np.append(0, np.cumsum(n_parents[order]))
         arc = self.arc[ranges(self.start[order], n_parents[order])]
-        return order, first_of_each(receiver, len(self.people)), start, arc
+        return (
+            order,
+            first_of_each(receiver, len(self.people)),
+            np.append(0, n_parents[order].cumsum()),
+            arc,
+        )
 
     def exposures_between(self, senders: Floats, receivers: Floats) -> Floats:
         """Count the exposures from each group to each, given each person's share in each."""
-        count = (self.successes + self.failures)[:, None]
-        return senders[self.source].T @ (count * receivers[self.target])
+        return senders[self.source].T * (self.successes + self.failures) @ receivers[self.target]
 
-    def log_likelihood(self, probability: Floats, background: Floats | float = 0.0) -> float:
-        """Add the log-chances of the activations and of the failed exposures.
-
-        `probability` is by arc, and `background` by activation.
-        """
-        failed = self.failures > 0
-        with np.errstate(divide="ignore"):
-            all_miss = np.multiply.reduceat(1 - probability[self.arc], self.start[:-1])
-            hits = np.log1p(-(1 - background) * all_miss)
-            misses = self.failures[failed] * np.log1p(-probability[failed])
-        return float(hits.sum() + misses.sum())
+    def log_likelihood(self, probability: Floats) -> float:
+        """Add the log-chances of the activations and failures, given a probability by arc."""
+        all_miss = np.multiply.reduceat(1 - probability[self.arc], self.start[:-1])
+        return float(xlog1py(1, -all_miss).sum() + xlog1py(self.failures, -probability).sum())
 
     @property
     @abstractmethod
@@ -179,10 +172,3 @@ def require_exposures(seen: object) -> None:
             f"A model needs exposures, not a {type(seen).__name__}. Make them with "
             "exposures_from_messages(messages, steps) or exposures_from_cascades(network, events)."
         )
-
-
-def require_activations(seen: Exposures) -> None:
-    """Refuse exposures of which none succeeded, for models that only share out successes."""
-    require_exposures(seen)
-    if not seen.n_activations:
-        raise InputError("No exposure was followed by a success, so there is no credit to share.")

@@ -9,17 +9,16 @@ import pandas as pd
 from scipy.special import logit
 
 from helpers import checks, ordering
-from helpers.cascades.data._diary import WEEK, Diary, Inbox, make_inbox, when
+from helpers.cascades.data._diary import WEEK, Diary, Inbox, when
 from helpers.cascades.data._indexing import (
     distinct_pairs,
-    places,
     positions_in,
+    sorted_by_id,
 )
 from helpers.cascades.data._tracing import chain_activations
 from helpers.cascades.data.checking import (
     MAX_LAG,
     Bools,
-    Ints,
     as_dates,
     check_study,
     day_numbers,
@@ -39,15 +38,14 @@ class MessageExposures(TrialExposures):
     ----------
     lag : int
     randomised : bool
-    diary, inbox
-        The steps and the messages behind the trials.
+    inbox
+        The messages and the diary behind the trials. ``days`` is indexed by the diary's rows.
     is_whole : bool
         False for a part that `split` made.
     """
 
     lag: int
     randomised: bool
-    diary: Diary
     inbox: Inbox
     is_whole: bool = True
 
@@ -67,7 +65,7 @@ class MessageExposures(TrialExposures):
         frame = self.days.rename(columns={"day": "date"}).assign(
             person=self.people[self.days["person"]], date=as_dates(self.days["day"].to_numpy())
         )
-        rank = places(self.id_order)[self.days["person"]]
+        rank = sorted_by_id(self.people).argsort()[self.days["person"]]
         return frame.iloc[np.argsort(rank, kind="stable")].reset_index(drop=True)
 
     def subset(self, keep: Bools) -> MessageExposures:
@@ -98,8 +96,10 @@ class MessageExposures(TrialExposures):
         >>> seen.traces().columns.tolist()
         ['trace', 'level', 'person', 'date', 'parent']
         """
-        rows = self._chain(window)
-        frame = pd.DataFrame(
+        checks.require_whole("window", window, 1, 10_000)
+        person, day = self.days.loc[self.is_activation, ["person", "day"]].to_numpy().T
+        rows = chain_activations(person, day, self.start, self.source[self.arc], window)
+        return pd.DataFrame(
             {
                 "trace": rows[:, 0],
                 "level": rows[:, 1],
@@ -107,22 +107,10 @@ class MessageExposures(TrialExposures):
                 "date": as_dates(rows[:, 3]),
                 "parent": pd.Series(self.people[rows[:, 4]], dtype=object).where(rows[:, 1] > 0),
             }
-        )
-        return frame.sort_values(["trace", "level"], kind="stable", ignore_index=True)
+        ).sort_values(["trace", "level"], kind="stable", ignore_index=True)
 
     def count_traces(self, window: int) -> int:
-        return int((self._chain(window)[:, 1] == 0).sum())
-
-    def _chain(self, window: int) -> Ints:
-        checks.require_whole("window", window, 1, 10_000)
-        active = self.days.iloc[self.activation_day]
-        return chain_activations(
-            active["person"].to_numpy(),
-            active["day"].to_numpy(),
-            self.start,
-            self.source[self.arc],
-            window,
-        )
+        return self.traces(window)["trace"].nunique()
 
 
 def exposures_from_messages(
@@ -167,78 +155,63 @@ def exposures_from_messages(
     messages, steps, notes = check_study(messages, steps)
     walkers = pd.Index(steps["person"].unique())
     has_steps = positions_in(walkers, messages["receiver"]) >= 0
-    strangers = messages["receiver"][~has_steps].unique().tolist()
-    messages = messages[has_steps]
-
-    people = _ordered_people(walkers, messages, steps)
-    diary, inbox = Diary(steps, people), make_inbox(messages, people)
-    days, trial_of_row = _trials(diary)
-    trial = trial_of_row[diary.find(inbox.receiver, inbox.day + lag)]
-    usable = trial >= 0
-    if not usable.any():
+    strangers = checks.some(messages["receiver"][~has_steps].unique().tolist())
+    people = _ordered_people(walkers, messages[has_steps], steps)
+    inbox = Inbox(messages[has_steps], Diary(steps, people))
+    days = _trials(inbox.diary)
+    trial = days.index.get_indexer(inbox.row(lag))
+    if not (usable := trial >= 0).any():
         raise InputError(
             "There is no usable exposure: no message reached someone with step counts on both "
-            f"days that it is judged by. Messages run from {inbox.dates}, and steps from "
-            f"{diary.dates}."
+            f"days that it is judged by. {inbox.periods()}"
         )
-    sender = positions_in(people, messages["sender"])
+    sender = positions_in(people, inbox.table["sender"])
     contact_day, sender = distinct_pairs(trial[usable], sender[usable], len(people))
-    report = [
+    counts = {
+        f"Messages to people with no steps ({strangers}), left out": (~has_steps).sum(),
+        "Messages without a count on both days, left out": (~usable).sum(),
+        "Further messages from one sender on one day, merged": usable.sum() - len(sender),
+        "Senders with no steps, kept as senders": len(people) - len(walkers),
+    }
+    notes = [
         f"Each message is judged by the steps {when(lag)} (lag={lag}).",
         *notes,
-        *counted(
-            {
-                f"Messages to people with no steps ({checks.some(strangers)}), left out": int(
-                    (~has_steps).sum()
-                ),
-                "Messages without a count on both days, left out": int((~usable).sum()),
-                "Further messages from one sender on one day, merged": int(usable.sum())
-                - len(sender),
-                "Senders with no steps, kept as senders": len(people) - len(walkers),
-            }
-        ),
+        *counted(counts),
     ]
     return MessageExposures(
-        **tally(people, days, contact_day, sender, report),
+        **tally(people, days, contact_day, sender, notes),
         lag=lag,
         randomised=randomised,
-        diary=diary,
         inbox=inbox,
     )
 
 
 def _ordered_people(walkers: pd.Index, messages: pd.DataFrame, steps: pd.DataFrame) -> pd.Index:
-    senders = pd.Index(messages["sender"].unique())
-    others = senders[walkers.get_indexer(senders) < 0]
-    ids = pd.Index(walkers.tolist() + others.tolist())
-    sender, receiver = (
-        positions_in(ids, messages["sender"]),
-        positions_in(ids, messages["receiver"]),
-    )
+    """List everyone in an order that their data decide, so that their names change no result."""
+    ids = pd.Index(list(dict.fromkeys([*walkers, *messages["sender"].unique()])))
+    sender, receiver = (positions_in(ids, messages[end]) for end in ["sender", "receiver"])
     # Ranks, so that the unit of the steps changes nothing.
-    rank = pd.factorize(steps["steps"], sort=True)[0]
-    walked = ordering.fingerprint(day_numbers(steps["date"]), rank)
-    wrote = ordering.fingerprint(day_numbers(messages["time"]))
+    walked = ordering.fingerprint(
+        day_numbers(steps["date"]), steps["steps"].factorize(sort=True)[0]
+    )
     own = ordering.total_by(positions_in(ids, steps["person"]), walked, len(ids))
-    own += ordering.total_by(sender, wrote, len(ids))
+    own += ordering.total_by(sender, ordering.fingerprint(day_numbers(messages["time"])), len(ids))
     return ids[np.lexsort((ids.astype(str), ordering.refine(own, sender, receiver)))]
 
 
-def _trials(diary: Diary) -> tuple[pd.DataFrame, Ints]:
-    """Return the trials, and the trial of each row of the diary or -1, and a -1 for no row."""
+def _trials(diary: Diary) -> pd.DataFrame:
+    """List the days that follow a day with a count, by their row of the diary."""
     standing = logit(diary.rank)
     today = 1 + np.flatnonzero((np.diff(diary.person) == 0) & (np.diff(diary.day) == 1))
     person, day = diary.person[today], diary.day[today]
-    days = pd.DataFrame(
+    return pd.DataFrame(
         {
             "person": person,
             "day": day,
             "success": diary.steps[today] >= diary.steps[today - 1],
             "yesterday": standing[today - 1],
             # With no count in that week, the person's median is the best guess.
-            "week_before": np.nan_to_num(diary.mean(standing, person, day - 7, days=6, least=1)),
-        }
+            "week_before": np.nan_to_num(diary.mean(standing, person, day - 7, days=6)),
+        },
+        index=today,
     )
-    trial_of_row = np.full(len(diary.day) + 1, -1)
-    trial_of_row[today] = np.arange(len(today))
-    return days, trial_of_row

@@ -82,12 +82,9 @@ def read_messages(
         path, layouts, columns, optional=further, aliases=_MESSAGE_HEADINGS, **options
     )
     time = _dated(table, "time", table.times("time"))
-    ends = table.id_columns(layouts[table.layout][:2], codes=False, blank_ok=False)
-    first, second = (column for _, column in ends.items())
-    receiver = split_ids(second, known=first.unique())
-    if len(receiver) > len(second):
+    sender, receiver = _pairs(table, *layouts[table.layout][:2])
+    if receiver.index.has_duplicates:
         table.note(f"Gave each receiver of a group message a row: {len(receiver):,} rows in all.")
-    sender = first[receiver.index]
     # A column that is headed "sender" already says which way the message went.
     heading = name_key((columns or {}).get("sender", "sender"))
     if "outgoing" in table and (table.layout or heading not in ["sender", "from", "source"]):
@@ -243,7 +240,7 @@ def read_friendships(
         path, [["person", "friend"]], columns, aliases={"person": _PERSON}, **options
     )
     table.drop(table.ids("friend", blank_ok=True).isna(), "name no friend")
-    return _pairs(table, "person", "friend")
+    return table.finish(pd.concat(_pairs(table, "person", "friend"), axis=1).reset_index(drop=True))
 
 
 def read_network(
@@ -276,15 +273,18 @@ def read_network(
       source target
     0    ann     bo
     """
-    layouts, aliases = [["source", "target"]], {"source": ["from"], "target": ["to"]}
-    table = open_table(path, layouts, columns, aliases=aliases, unheaded=True, **options)
-    return _pairs(table, "source", "target")
+    aliases = {"source": ["from"], "target": ["to"]}
+    table = open_table(
+        path, [["source", "target"]], columns, aliases=aliases, unheaded=True, **options
+    )
+    return table.finish(pd.concat(_pairs(table, "source", "target"), axis=1).reset_index(drop=True))
 
 
-def _pairs(table: Table, one: str, several: str) -> pd.DataFrame:
+def _pairs(table: Table, one: str, several: str) -> tuple[pd.Series, pd.Series]:
+    """Read two columns of ids, with a row for each of the people whom the second one names."""
     ids = table.id_columns([one, several], codes=False, blank_ok=False)
-    frame = ids[[one]].join(split_ids(ids[several], known=ids[one].unique()), how="inner")
-    return table.finish(frame.reset_index(drop=True))
+    named = split_ids(ids[several], known=ids[one].unique())
+    return ids[one][named.index], named.rename(several)
 
 
 def read_hierarchy(

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from helpers.cascades.data._indexing import group_starts
-from helpers.cascades.data.checking import Bools, Floats, Ints
+from helpers.cascades.data.checking import Bools, Ints
 from helpers.cascades.data.exposures import Exposures
 
 
@@ -34,15 +34,9 @@ class TrialExposures(Exposures):
         """Return each trial's measures, which get slopes, and its routine, which gets a term."""
 
     @property
-    def activation_day(self) -> Ints:
-        """The row of `days` of each activation."""
-        return np.flatnonzero(self.days["success"] & (self.days["senders"] > 0))
-
-    def miss_by_trial(self, probability: Floats) -> Floats:
-        """Return the chance that all senders of each trial miss, given a probability by arc."""
-        return np.exp(
-            np.bincount(self.contact_day, np.log1p(-probability)[self.contact_arc], self.n_trials)
-        )
+    def is_activation(self) -> Bools:
+        """Marks the rows of `days` that were exposed and succeeded."""
+        return (self.days["success"] & (self.days["senders"] > 0)).to_numpy()
 
     @property
     def n_trials(self) -> int:
@@ -56,8 +50,7 @@ class TrialExposures(Exposures):
         kept = keep[self.contact_day]
         contact_day = (np.cumsum(keep) - 1)[self.contact_day[kept]]
         sender = self.source[self.contact_arc[kept]]
-        days = self.days[keep].reset_index(drop=True)
-        return replace(self, **tally(self.people, days, contact_day, sender, []))
+        return replace(self, **tally(self.people, self.days[keep], contact_day, sender, []))
 
 
 def tally(
@@ -67,7 +60,6 @@ def tally(
     receiver = days["person"].to_numpy()[contact_day]
     pairs, arc = np.unique(sender * len(people) + receiver, return_inverse=True)
     success = days["success"].to_numpy()[contact_day]
-    n_tried = days["person"].nunique()
     return {
         "people": people,
         "source": pairs // len(people),
@@ -76,7 +68,7 @@ def tally(
         "start": group_starts(contact_day[success]),
         "arc": arc[success],
         "report": [
-            f"{len(arc):,} exposures in {len(days):,} trials of {n_tried:,} people.",
+            f"{len(arc):,} exposures in {len(days):,} trials of {days['person'].nunique():,} people.",
             *notes,
         ],
         "days": days.assign(senders=np.bincount(contact_day, minlength=len(days))),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 
@@ -77,11 +78,6 @@ class IndependentCascade(BaseEstimator):
         return self
 
 
-def count_tries(seen: Exposures, successes_only: bool) -> Floats:
-    """Return the denominator of the M-step, by arc."""
-    return seen.successes + (0.0 if successes_only else 1.0) * seen.failures
-
-
 def fit_arcs(
     seen: Exposures, max_iter: int, tol: float, successes_only: bool, initial: Floats | float = 1.0
 ) -> tuple[Floats, int, bool]:
@@ -94,16 +90,14 @@ def fit_arcs(
     # An arc that never succeeded has probability 0 from the first round on.
     live = np.flatnonzero(seen.successes)
     live = live[np.argsort(seen.target[live], kind="stable")]
-    place = np.empty(len(seen.source), np.int64)
-    place[live] = np.arange(len(live))
     _, first_activation, start, arc = seen.by_receiver
     estimate = np.full(len(seen.source), initial, dtype=float)[live]
     n_iter, converged = fit_each_receiver(
         first_activation,
         start,
-        place[arc],
+        pd.Index(live).get_indexer(arc),
         first_of_each(seen.target[live], len(seen.people)),
-        count_tries(seen, successes_only)[live],
+        (seen.successes + (0.0 if successes_only else 1.0) * seen.failures)[live],
         estimate,
         successes_only,
         int(max_iter),
@@ -115,6 +109,4 @@ def fit_arcs(
             ConvergenceWarning,
             stacklevel=3,
         )
-    probability = np.zeros(len(seen.source))
-    probability[live] = estimate
-    return probability, n_iter, converged
+    return np.bincount(live, estimate, len(seen.source)).astype(float), n_iter, converged

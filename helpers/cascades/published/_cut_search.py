@@ -43,7 +43,7 @@ def _merge_cost(sent: Links, received: Links, a: int, b: int) -> float:
 
 
 def greedy_merges(
-    source: Ints, target: Ints, credit: Floats, tries: Floats, pairs: Ints
+    source: Ints, target: Ints, credit: Floats, tries: Ints, pairs: Ints
 ) -> tuple[Ints, Floats]:
     """Return the rows of `pairs` in the order of merging, and the log-likelihood of each cut."""
     n, children, cells = len(pairs) + 1, pairs.tolist(), (credit + tries * 1j).tolist()

@@ -11,12 +11,14 @@ from sklearn.base import BaseEstimator
 
 from helpers import checks
 from helpers.cascades.data.checking import Floats, Ints
-from helpers.cascades.data.exposures import Exposures, require_activations
-from helpers.cascades.em.independent_cascade import count_tries, fit_arcs
+from helpers.cascades.data.exposures import Exposures, require_exposures
+from helpers.cascades.em.independent_cascade import fit_arcs
 from helpers.cascades.published._cut_search import communities_after, greedy_merges
 from helpers.cascades.published.hierarchy import metis_hierarchy, sibling_pairs
 from helpers.cascades.roles import assign_roles
+from helpers.errors import InputError
 
+# The table of influence between so many takes 200 MB.
 MAX_COMMUNITIES = 5_000
 
 
@@ -53,7 +55,9 @@ class _CommunityModel(BaseEstimator):
         -------
         self
         """
-        require_activations(seen)
+        require_exposures(seen)
+        if not seen.n_activations:
+            raise InputError("No exposure was followed by a success: there is no credit to share.")
         checks.require_choice("criterion", self.criterion, ["bic", "mdl"])
         n = len(seen.people)
         if self.n_blocks is not None:
@@ -65,13 +69,10 @@ class _CommunityModel(BaseEstimator):
             seen, self.max_iter, self.tol, self._successes_only
         )
         self.probabilities_ = seen.by_arc(probability=probability)
-        tries = count_tries(seen, self._successes_only)
+        tries = seen.successes + (0 if self._successes_only else seen.failures)
         # A further round's estimate is the mean responsibility under this one.
         credit = tries * fit_arcs(seen, 1, 0, self._successes_only, initial=probability)[0]
-        used = tries > 0
-        merges, fits = greedy_merges(
-            seen.source[used], seen.target[used], credit[used], tries[used], pairs
-        )
+        merges, fits = greedy_merges(seen.source, seen.target, credit, tries, pairs)
 
         self.n_traces_ = seen.count_traces(self.window)
         fits, k = fits[::-1], np.arange(1, n + 1)
@@ -88,16 +89,13 @@ class _CommunityModel(BaseEstimator):
         self._store(seen, communities_after(pairs, merges[: n - self.n_blocks_]), credit, tries)
         return self
 
-    def _store(self, seen: Exposures, node: Ints, credit: Floats, tries: Floats) -> None:
+    def _store(self, seen: Exposures, node: Ints, credit: Floats, tries: Ints) -> None:
         # Communities are numbered from the left of the tree to the right.
         leftwards = np.argsort(self.hierarchy_.reindex(seen.people).map(str), stable=True)
         block = pd.Index(pd.unique(node[leftwards])).get_indexer(node)
         ends, shape = (block[seen.source], block[seen.target]), (self.n_blocks_, self.n_blocks_)
         given, tried = (sparse.coo_array((v, ends), shape).toarray() for v in (credit, tries))
-        blocks = pd.RangeIndex(self.n_blocks_)
-        self.influence_ = pd.DataFrame(
-            given / np.where(tried > 0, tried, np.nan), blocks.rename("from"), blocks.rename("to")
-        )
+        self.influence_ = (pd.DataFrame(given) / tried).rename_axis(index="from", columns="to")
         self.labels_ = seen.by_person(block)[0].rename("block")
         self.roles_ = assign_roles(self.influence_)
 

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from helpers import checks
-from helpers.cascades.data._diary import line_up
+from helpers.cascades.data._diary import Diary, line_up
 from helpers.cascades.data._indexing import positions_in
-from helpers.cascades.data.checking import MAX_LAG, check_study
+from helpers.cascades.data.checking import MAX_LAG, Ints, check_study
 from helpers.errors import InputError
 from helpers.reports import attach_report, counted
 
@@ -42,41 +42,36 @@ def select_participants(
     """
     checks.require_whole("min_days", min_days, 0, 100_000)
     messages, steps, notes = check_study(messages, steps)
-    walker, people = pd.factorize(steps["person"])
-    sender = positions_in(people, messages["sender"])
-    receiver = positions_in(people, messages["receiver"])
-    recorded = np.bincount(walker)
-    # The extra last place stands for everyone without steps, whose code is -1.
-    kept = np.append(recorded >= min_days, False)
-    n_recorded = int(kept.sum())
+    recorded = steps["person"].value_counts().loc[lambda days: days > 0]
+    ends = np.array([positions_in(recorded.index, messages[end]) for end in ["sender", "receiver"]])
+    kept = np.flatnonzero(recorded >= min_days)
     while True:
-        among = kept[sender] & kept[receiver]
-        sends = np.bincount(sender[among], minlength=len(kept)) > 0
-        receives = np.bincount(receiver[among], minlength=len(kept)) > 0
-        if np.array_equal(kept, sends & receives):
+        among = np.isin(ends, kept).all(axis=0)
+        if len(both := np.intersect1d(*ends[:, among])) == len(kept):
             break
-        kept = sends & receives
-    if not kept.any():
+        kept = both
+    if not len(kept):
         raise InputError(
             f"Nobody has {min_days} recorded days and both sends to and receives from such "
             f"people. The longest record has {recorded.max()} days. Lower min_days, or skip this "
             "filter: the models do not need it."
         )
+    counts = {
+        f"People with fewer than {min_days} recorded days": (recorded < min_days).sum(),
+        "People who do not both send and receive": (recorded >= min_days).sum() - len(kept),
+        "Messages from or to people who were not kept": (~among).sum(),
+    }
     lines = [
-        f"Kept {kept.sum():,} of the {len(people):,} people with steps.",
-        *counted(
-            {
-                f"People with fewer than {min_days} recorded days": len(people) - n_recorded,
-                "People who do not both send and receive": n_recorded - int(kept.sum()),
-                "Messages from or to people who were not kept": int((~among).sum()),
-            }
-        ),
+        f"Kept {len(kept):,} of the {len(recorded):,} people with steps.",
+        *counted(counts),
         *notes,
     ]
-    tables = messages[among].reset_index(drop=True), steps[kept[walker]].reset_index(drop=True)
-    for table in tables:
-        attach_report(table, lines)
-    return tables
+    return (
+        attach_report(messages[among].reset_index(drop=True), lines),
+        attach_report(
+            steps[steps["person"].isin(recorded.index[kept])].reset_index(drop=True), lines
+        ),
+    )
 
 
 def effective_messages(
@@ -107,14 +102,12 @@ def effective_messages(
     >>> cascades.effective_messages(study.messages, study.steps).columns.tolist()
     ['sender', 'receiver', 'time', 'effective']
     """
-    checks.require_whole("days", days, 1, 10_000)
     checks.require_whole("lag", lag, 0, MAX_LAG)
-    messages, diary, inbox, notes = line_up(messages, steps)
-    rose = diary.rose(inbox.receiver, inbox.day + lag, days)
-    marked = messages.assign(effective=pd.array(rose, dtype="Float64").astype("boolean"))
-    unjudged = counted({"Messages with too few recorded days to judge": int(np.isnan(rose).sum())})
-    attach_report(marked, [f"{len(marked):,} messages.", *notes, *unjudged])
-    return marked
+    inbox, notes = line_up(messages, steps)
+    rose = _rose(inbox.diary, inbox.receiver, inbox.day + lag, days)
+    unjudged = counted({"Messages with too few recorded days to judge": rose.isna().sum()})
+    lines = [f"{len(rose):,} messages.", *notes, *unjudged]
+    return attach_report(inbox.table.assign(effective=rose), lines)
 
 
 def effectiveness(
@@ -144,12 +137,22 @@ def effectiveness(
     (2, 2)
     """
     checks.require_whole("lag", lag, 0, MAX_LAG)
-    _, diary, inbox, _ = line_up(messages, steps)
-    shares = {}
-    for span in days:
-        checks.require_whole("days", span, 1, 10_000)
-        shares[span] = {
-            "after a message": pd.Series(diary.rose(inbox.receiver, inbox.day + lag, span)).mean(),
-            "on any day": pd.Series(diary.rose(diary.person, diary.day, span)).mean(),
-        }
-    return pd.DataFrame.from_dict(shares, orient="index").rename_axis("days")
+    inbox, _ = line_up(messages, steps)
+    shares = {
+        span: [
+            _rose(inbox.diary, inbox.receiver, inbox.day + lag, span).mean(),
+            _rose(inbox.diary, inbox.diary.person, inbox.diary.day, span).mean(),
+        ]
+        for span in days
+    }
+    table = pd.DataFrame(shares, ["after a message", "on any day"], dtype="Float64")
+    return table.T.astype(float).rename_axis("days")
+
+
+def _rose(diary: Diary, person: Ints, day: Ints, days: int) -> pd.arrays.BooleanArray:
+    """Say whether the window from `day` has at least the mean steps of the window before."""
+    checks.require_whole("days", days, 1, 10_000)
+    half = (days + 1) // 2
+    after, before = (diary.mean(diary.steps, person, x, days, half) for x in (day, day - days))
+    # Rounded, so that two equal windows tie whatever the unit of the steps.
+    return pd.arrays.BooleanArray((after - before).round(5) >= 0, mask=np.isnan(after - before))

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 
 from helpers import checks, ordering
-from helpers.cascades.data._indexing import distinct_pairs, places, sorted_by_id
+from helpers.cascades.data._indexing import as_matrix, distinct_pairs, sorted_by_id
 from helpers.cascades.data.checking import require_table
 from helpers.errors import InputError
 from helpers.repeat import Seed, whole_seed
@@ -32,19 +32,17 @@ def friendship_clusters(friendships: pd.DataFrame, random_state: Seed = 0) -> pd
     4
     """
     require_table(friendships, ["person", "friend"], "friendships")
-    checks.require_filled(friendships, ["person", "friend"], "friendships")
-    codes, ids = pd.factorize(pd.concat([friendships["person"], friendships["friend"]]))
-    one, other = codes, np.roll(codes, len(friendships))
-    ties = distinct_pairs(one, other, len(ids))
+    one, ids = pd.factorize(pd.concat([friendships["person"], friendships["friend"]]))
+    ties = np.array(distinct_pairs(one, np.roll(one, len(friendships)), len(ids)))
+    # People are numbered by their place in the network, so that their names change nothing.
     order = np.lexsort((ids.astype(str), ordering.refine(np.ones(len(ids), np.uint64), *ties)))
-    code = places(order)
-    graph = nx.empty_graph(len(ids))
-    graph.add_edges_from(np.transpose(distinct_pairs(code[one], code[other], len(ids))).tolist())
+    graph = nx.from_scipy_sparse_array(as_matrix(*np.argsort(order)[ties]))
     found = nx.community.louvain_communities(graph, seed=whole_seed(random_state))
-    cluster = np.empty(len(ids), np.int64)
-    for number, members in enumerate(sorted(found, key=lambda group: (-len(group), min(group)))):
-        cluster[order[list(members)]] = number
-    return pd.Series(cluster, ids.rename("person"), name="cluster").iloc[sorted_by_id(ids)]
+    found.sort(key=lambda members: (-len(members), min(members)))
+    cluster = pd.Series({order[i]: number for number, members in enumerate(found) for i in members})
+    return (
+        cluster[by_id := sorted_by_id(ids)].set_axis(ids[by_id].rename("person")).rename("cluster")
+    )
 
 
 def weighted_jaccard(first: pd.Series, second: pd.Series, weights: pd.Series) -> pd.DataFrame:

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from helpers import checks
-from helpers.cascades.data._indexing import distinct_pairs, first_of_each
+from helpers.cascades.data._indexing import as_matrix
 from helpers.cascades.data.checking import Ints
 from helpers.cascades.data.exposures import Exposures, require_exposures
 from helpers.errors import InputError
@@ -43,30 +44,24 @@ def metis_hierarchy(seen: Exposures, random_state: Seed = 0) -> pd.Series:
             "pymetis is not installed, so the hierarchy cannot be built here. Pass a stored one "
             "as hierarchy=read_hierarchy(path), or use InfluenceBlocks, which needs none."
         ) from error
-    n = len(seen.people)
     # METIS wants each tie once in each direction, and a seed that fits a signed 32-bit integer.
-    ties = distinct_pairs(
-        np.append(seen.source, seen.target), np.append(seen.target, seen.source), n
-    )
+    arcs = as_matrix(seen.source, seen.target, (len(seen.people), len(seen.people)))
     options = pymetis.Options(seed=whole_seed(random_state) % 2**31)
-    paths = np.empty(n, dtype=object)
-    waiting = [("", np.arange(n), *ties)]
-    while waiting:
-        path, members, one, other = waiting.pop()
-        right = np.arange(len(members)) >= len(members) // 2
-        if len(one) and len(members) > 2:
-            adjacency = pymetis.CSRAdjacency(first_of_each(one, len(members)), other)
+
+    def paths_within(ties: sparse.csr_array) -> np.ndarray:
+        n = ties.shape[0]
+        right = np.arange(n) >= n // 2
+        if ties.nnz and n > 2:
+            adjacency = pymetis.CSRAdjacency(ties.indptr, ties.indices)
             side = np.asarray(pymetis.part_graph(2, adjacency, options=options).vertex_part) == 1
             # On a tiny graph METIS can leave one side empty.
-            right = side if 0 < side.sum() < len(side) else right
-        for letter, kept in [("L", ~right), ("R", right)]:
-            half = members[kept]
-            if len(half) == 1:
-                paths[half[0]] = path + letter
-            else:
-                code, inside = kept.cumsum() - 1, kept[one] & kept[other]
-                waiting.append((path + letter, half, code[one[inside]], code[other[inside]]))
-    return seen.by_person(paths)[0].astype(str).rename("path")
+            right = side if 0 < side.sum() < n else right
+        paths = np.where(right, "R", "L").astype(object)
+        for half in (half for half in (~right, right) if half.sum() > 1):
+            paths[half] += paths_within(ties[half][:, half])
+        return paths
+
+    return seen.by_person(paths_within(arcs + arcs.T))[0].astype(str).rename("path")
 
 
 def sibling_pairs(hierarchy: pd.Series, people: pd.Index) -> Ints:

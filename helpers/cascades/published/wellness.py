@@ -1,11 +1,9 @@
 """Body mass index and the paper's wellness score (section 3.1)."""
 
-from functools import partial
-
 import numpy as np
 import pandas as pd
-from scipy.ndimage import gaussian_filter1d
 from scipy.special import expit
+from scipy.stats import gaussian_kde
 
 from helpers import checks
 from helpers.cascades.data._diary import Diary
@@ -30,6 +28,7 @@ _MARKER_UTILITIES = {"tg_hdl": (3.5, 1.0, 0.2), "ldl": (160.0, 20.0, 0.2), "hba1
 _UNDERWEIGHT = 18.5
 _LIFESTYLE_WEIGHT, _STEP_GOAL, _MONTH = 0.4, 10_000, 30
 _LIFTED_BELOW = 30.0
+# Enough draws to place a percentile to within about half a point.
 _N_CHAINS, _CHAIN_LENGTH = 1000, 100
 
 
@@ -89,18 +88,15 @@ def wellness_score(
     True
     """
     require_table(measurements, ["person", "date"], "measurements")
-    checks.require_filled(measurements, ["person", "date"], "measurements")
     visits = measurements[["person"]].assign(date=as_times(measurements["date"], "measurements"))
     checks.require_unique(visits, ["person", "date"], "measurements")
-    blood = _plausible(measurements, list(PLAUSIBLE))
-    blood["tg_hdl"] = blood["triglycerides"] / blood["hdl"]
     index = bmi(measurements)
+    blood = _plausible(measurements, list(PLAUSIBLE)).eval("tg_hdl = triglycerides / hdl")
+    correlation = blood.assign(bmi=index).corr()["bmi"].fillna(0).clip(lower=0)
 
     raw = _utility(index, *_BMI_UTILITY) * expit(2 * (index - _UNDERWEIGHT))
     for marker, shape in _MARKER_UTILITIES.items():
-        varies = index.nunique() > 1 and blood[marker].nunique() > 1
-        correlation = np.nan_to_num(index.corr(blood[marker])) if varies else 0.0
-        raw += max(correlation, 0) * _utility(blood[marker], *shape)
+        raw += correlation[marker] * _utility(blood[marker], *shape)
     raw += _LIFESTYLE_WEIGHT * np.minimum(_recent_steps(visits, steps) / _STEP_GOAL, 1)
     if raw.nunique() < 3:
         raise InputError("A percentile needs at least three different complete visits with steps.")
@@ -114,12 +110,11 @@ def wellness_score(
 
 
 def _plausible(measurements: pd.DataFrame, names: list[str]) -> pd.DataFrame:
-    require_table(measurements, names, "measurements")
+    require_table(measurements, [], "measurements", with_gaps=names)
     values = checks.numbers(measurements[names], "measurements")
     for name in names:
         low, high, unit = PLAUSIBLE[name]
-        wrong = values[name][(values[name] < low) | (values[name] > high)]
-        if len(wrong):
+        if len(wrong := values[name][(values[name] < low) | (values[name] > high)]):
             raise InputError(
                 f"measurements, column {name!r}, row {wrong.index[0]}: {wrong.iloc[0]:g} is not "
                 f"plausible in {unit}. Convert the column to that unit, or blank the value."
@@ -136,23 +131,20 @@ def _recent_steps(visits: pd.DataFrame, steps: pd.DataFrame) -> Floats:
     people = pd.Index(steps["person"].unique())
     require_shared_ids(visits["person"], people, "people who were measured", "the steps table")
     diary, first = Diary(steps, people), day_numbers(visits["date"]) - _MONTH + 1
-    return diary.mean(diary.steps, positions_in(people, visits["person"]), first, _MONTH, least=1)
+    return diary.mean(diary.steps, positions_in(people, visits["person"]), first, _MONTH)
 
 
 def _percentile(raw: Floats, rng: np.random.Generator) -> Floats:
-    """Rank each score among Metropolis draws from a smoothed histogram of all the scores."""
+    """Rank each score among Metropolis draws from a smooth density of all the scores."""
     scores = np.sort(raw[np.isfinite(raw)])
     spread = scores.std()
-    counts, edges = np.histogram(scores, 1000, (scores[0] - 3 * spread, scores[-1] + 3 * spread))
+    grid = np.linspace(scores[0] - 3 * spread, scores[-1] + 3 * spread, 300)
     # Half of Scott's bandwidth: more would pull the percentiles towards the middle.
-    bandwidth = spread * len(scores) ** -0.2 / 2
-    height = gaussian_filter1d(counts.astype(float), bandwidth / (edges[1] - edges[0]))
-    density = partial(np.interp, xp=(edges[:-1] + edges[1:]) / 2, fp=height, left=0, right=0)
-    chains, draws = rng.choice(scores, _N_CHAINS), []
+    height = gaussian_kde(scores, len(scores) ** -0.2 / 2)(grid)
+    chains = [rng.choice(scores, _N_CHAINS)]
     for _ in range(_CHAIN_LENGTH):
-        proposal = chains + rng.normal(0, 2 * spread, _N_CHAINS)
-        accept = rng.random(_N_CHAINS) * density(chains) < density(proposal)
-        chains = np.where(accept, proposal, chains)
-        draws.append(chains)
-    kept = np.sort(draws[_CHAIN_LENGTH // 4 :], axis=None)
-    return np.where(np.isnan(raw), np.nan, 100 * np.searchsorted(kept, raw) / len(kept))
+        proposal = chains[-1] + rng.normal(0, 2 * spread, _N_CHAINS)
+        here, there = np.interp([chains[-1], proposal], grid, height, left=0, right=0)
+        chains.append(np.where(rng.random(_N_CHAINS) * here < there, proposal, chains[-1]))
+    draws = np.sort(chains[_CHAIN_LENGTH // 4 :], axis=None)
+    return np.where(np.isnan(raw), np.nan, 100 * np.searchsorted(draws, raw) / len(draws))

@@ -13,7 +13,7 @@ STRONG_EVIDENCE = 3.0
 
 
 def _try_start(
-    sampler: Sampler, smaller: Chain, sweeps: int, divided: int | None, rng: np.random.Generator
+    sampler: Sampler, smaller: Chain, divided: int | None, rng: np.random.Generator
 ) -> Chain:
     """Start with one more block than `smaller`: at random, or by dividing one of its blocks."""
     block, influence = smaller.state
@@ -22,15 +22,14 @@ def _try_start(
         block = rng.integers(n_blocks, size=len(block))
         influence = rng.random((n_blocks, n_blocks)) * min(1, 2 * influence.mean())
     else:
-        moved = (block == divided) & (rng.random(len(block)) < 0.5)
-        block = np.where(moved, n_blocks - 1, block)
+        block = np.where((block == divided) & (rng.random(len(block)) < 0.5), n_blocks - 1, block)
         origin = np.append(np.arange(n_blocks - 1), divided)
         influence = influence[np.ix_(origin, origin)]
         # Two identical halves would take long to drift apart.
         tilt = rng.uniform(-0.9, 0.9, (2, n_blocks))
         influence[[divided, -1], :] *= 1 + np.outer([1, -1], tilt[0])
         influence[:, [divided, -1]] *= 1 + np.outer(tilt[1], [1, -1])
-    return sampler.run((block, influence), sweeps - sweeps // 3, sweeps // 3, rng)
+    return sampler.run((block, influence), 2 * sampler.short_run // 3, sampler.short_run // 3, rng)
 
 
 def _add_block(
@@ -41,12 +40,10 @@ def _add_block(
     n_jobs: int | None,
 ) -> Chain:
     """Try several short runs with one more block, and carry on with the best."""
-    sweeps = sampler.short_run
     starts = [*range(smaller.n_blocks), *[None] * n_init]
-    task = partial(_try_start, sampler, smaller, sweeps)
-    tries = repeat(task, starts, random_state=int(rng.integers(2**32)), n_jobs=n_jobs)
+    tries = repeat(partial(_try_start, sampler, smaller), starts, random_state=rng, n_jobs=n_jobs)
     best = max(tries, key=lambda chain: chain.fit)
-    return sampler.run(best.state, sweeps, 3 * sweeps, rng)
+    return sampler.run(best.state, sampler.short_run, 3 * sampler.short_run, rng)
 
 
 def _remove_block(
@@ -68,11 +65,7 @@ def _remove_block(
 
 
 def _best(chains: list[Chain]) -> Chain:
-    best = chains[0]
-    for chain in chains[1:]:
-        if chain.evidence > best.evidence + STRONG_EVIDENCE:
-            best = chain
-    return best
+    return max(chains, key=lambda chain: chain.evidence - STRONG_EVIDENCE * chain.n_blocks)
 
 
 def grow(

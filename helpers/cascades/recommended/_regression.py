@@ -1,6 +1,4 @@
-"""Least squares with two sets of fixed effects, and errors clustered by person or date."""
-
-from typing import NamedTuple
+"""Weighted least squares with two sets of fixed effects, and errors clustered by person or date."""
 
 import numpy as np
 from scipy import linalg, sparse
@@ -14,55 +12,47 @@ _ROUNDING = 1e-9
 _FEWEST_PEOPLE = 3
 
 
-class Contrast(NamedTuple):
-    """A weighted sum of coefficients. All is NaN if the data cannot separate it from the rest."""
-
-    estimate: float = np.nan
-    standard_error: float = np.nan
-    degrees_of_freedom: float = np.nan
-
-
 class Regression:
     """Regressions of one outcome on any of some predictors, net of each group and each date.
 
     `columns` has a row for each predictor and then one for the outcome. It is overwritten.
     """
 
-    def __init__(self, columns: Floats, person: Ints, group: Ints, date: Ints) -> None:
-        size = np.sqrt(np.einsum("ij,ij->i", columns, columns))
-        self._scale = np.where(size > 0, size, 1)
-        remove_fixed_effects(columns, group, date)
-        columns[np.einsum("ij,ij->i", columns, columns) < _ROUNDING * size**2] = 0
-        self._columns, self._clusters = columns, (person, date)
+    def __init__(
+        self, columns: Floats, weight: Floats, person: Ints, group: Ints, date: Ints
+    ) -> None:
+        size = np.vecdot(columns, columns)
+        _remove_fixed_effects(columns, weight, group, date)
+        columns *= np.sqrt(weight)
+        columns[np.vecdot(columns, columns) < _ROUNDING * size] = 0
+        self._x, self._y, self._person, self._date = columns[:-1], columns[-1], person, date
+        self._xx, self._xy = self._x @ self._x.T, self._x @ self._y
+
+    def contrast(self, wanted: Floats, left_out: Ints) -> tuple[float, float, float]:
+        """Sum the first coefficients with the factors `wanted`, in a fit without `left_out`.
+
+        Returns the estimate, its standard error and their degrees of freedom. All are NaN if the
+        data cannot separate that sum from the rest.
+        """
         # Scaled, so that the unit of the steps has no say in what counts as rounding error.
-        self._products = columns @ columns.T / np.outer(self._scale, self._scale)
-
-    def contrasts(self, used: Ints, weights: Floats) -> list[Contrast]:
-        """Fit the predictors `used`, and sum their coefficients with each row of `weights`."""
-        products, scale = self._products[np.ix_(used, used)], self._scale[used]
-        inverse = linalg.pinvh(products, atol=_ROUNDING)
-        coefficients = inverse @ self._products[used, -1] * self._scale[-1] / scale
-        residual = self._columns[-1] - self._combine(used, coefficients)
-        found = []
-        for wanted in weights / scale:
-            # The estimate is a weighted sum of the outcomes, and `say` is each row's weight in it.
-            say = self._combine(used, inverse @ wanted / scale)
-            separable = np.allclose(products @ inverse @ wanted, wanted, atol=1e-6 * wanted.max())
-            found.append(self._cluster(say, residual) if separable else Contrast())
-        return found
-
-    def _combine(self, used: Ints, weights: Floats) -> Floats:
-        return np.bincount(used, weights, len(self._columns)) @ self._columns
-
-    def _cluster(self, say: Floats, residual: Floats) -> Contrast:
+        scale = 1 / np.sqrt(np.diag(self._xx) + np.finfo(float).tiny ** 0.5)
+        scale[left_out] = 0
+        inverse = (
+            scale[:, None] * linalg.pinvh(scale[:, None] * self._xx * scale, _ROUNDING) * scale
+        )
+        # The estimate is a weighted sum of the outcomes, and `say` is each row's weight in it.
+        say = inverse[:, : len(wanted)] @ wanted @ self._x
         # Where a few people get most of the messages, only those few tell us the error.
-        share = np.bincount(self._clusters[0], say**2)
-        people_who_count = float(share.sum() ** 2 / (share @ share))
-        if people_who_count < _FEWEST_PEOPLE:
-            return Contrast()
+        share = np.bincount(self._person, say**2)
+        separable = np.allclose(
+            np.delete(self._x[: len(wanted)] @ say - wanted, left_out), 0, atol=1e-6
+        )
+        if not separable or (n_people := share.sum() ** 2 / (share @ share)) < _FEWEST_PEOPLE:
+            return np.nan, np.nan, np.nan
+        errors = say * (self._y - inverse @ self._xy @ self._x)
         # A message to a whole group meets one day's weather: then dates give the larger error.
-        variance = max(_variance(cluster, say * residual) for cluster in self._clusters)
-        return Contrast(float(say @ self._columns[-1]), variance**0.5, people_who_count - 1)
+        variance = max(_variance(self._person, errors), _variance(self._date, errors))
+        return say @ self._y, np.sqrt(variance), n_people - 1
 
 
 def _variance(cluster: Ints, errors: Floats) -> float:
@@ -70,19 +60,19 @@ def _variance(cluster: Ints, errors: Floats) -> float:
     return float(total @ total * n_clusters / max(n_clusters - 1, 1))
 
 
-def remove_fixed_effects(columns: Floats, group: Ints, date: Ints) -> None:
+def _remove_fixed_effects(columns: Floats, weight: Floats, group: Ints, date: Ints) -> None:
     """Replace each row of `columns` by its residual from an effect for each group and each date.
 
     A group's effect is the mean of what the dates leave. Putting that into the normal equations
     leaves a small system in the dates alone.
     """
-    size = np.maximum(np.bincount(group), 1)
-    meets = sparse.csr_array((np.ones(len(group)), (group, date)))
+    size = np.bincount(group, weight).clip(_ROUNDING)
+    meets = sparse.csr_array((weight, (group, date)))
     # Any constant can move between groups and dates. The tiny ridge picks one solution.
-    dates = sparse.diags_array(np.bincount(date) + _ROUNDING) - meets.T @ (meets / size[:, None])
-    group_means = np.transpose([np.bincount(group, column) / size for column in columns])
-    date_sums = np.transpose([np.bincount(date, column) for column in columns])
-    date_effects = splu(dates.tocsc()).solve(date_sums - meets.T @ group_means)
-    group_effects = group_means - meets @ date_effects / size[:, None]
-    for column, by_group, by_date in zip(columns, group_effects.T, date_effects.T, strict=True):
-        column -= by_group.take(group) + by_date.take(date)
+    dates = sparse.diags_array(meets.sum(axis=0) + _ROUNDING) - meets.T @ (meets / size[:, None])
+    solve = splu(dates.tocsc()).solve
+    for column in columns:
+        weighted = weight * column
+        group_mean = np.bincount(group, weighted) / size
+        by_date = solve(np.bincount(date, weighted) - group_mean @ meets)
+        column -= (group_mean - meets @ by_date / size).take(group) + by_date.take(date)

@@ -8,7 +8,8 @@ from scipy import optimize, sparse
 from scipy.sparse.linalg import splu
 from scipy.special import expit
 
-from helpers.cascades.data.checking import Floats, Ints
+from helpers.cascades.data._indexing import as_matrix
+from helpers.cascades.data.checking import Bools, Floats, Ints
 from helpers.cascades.data.trials import TrialExposures
 
 #: Keeps a term finite where all of its trials succeed, and is too weak to shrink the others.
@@ -48,15 +49,20 @@ class Background:
     def predict(self, seen: TrialExposures) -> Floats:
         """Return the background of each row of ``seen.days``. New people and dates are average."""
         measures, routine = seen._background_terms()
-        rows, columns = routine.levels
-        routines = self.routine.reindex(index=rows, columns=columns, fill_value=0.0).to_numpy()
-        dates = self.dates.reindex(seen.days["day"], fill_value=0.0).to_numpy()
-        slopes = measures.assign(intercept=1.0).dot(self.slopes).to_numpy()
-        return expit(slopes + routines[tuple(routine.codes)] + dates)
+        routines = self.routine.reindex(
+            routine.levels[0], columns=routine.levels[1], fill_value=0.0
+        )
+        return expit(
+            measures.assign(intercept=1.0).dot(self.slopes).to_numpy()
+            + routines.to_numpy()[tuple(routine.codes)]
+            + self.dates.reindex(seen.days["day"], fill_value=0.0).to_numpy()
+        )
 
-    def score(self, seen: TrialExposures, miss: Floats | float = 1.0) -> float:
-        """Return the mean log-likelihood per trial, given the chance that all senders miss."""
-        failure = (1 - self.predict(seen)) * miss
+    def score(self, seen: TrialExposures, probability: Floats | float = 0.0) -> float:
+        """Return the mean log-likelihood per trial of `seen`, given a `probability` by arc."""
+        force = np.broadcast_to(-np.log1p(-probability), len(seen.source))[seen.contact_arc]
+        all_miss = np.exp(-np.bincount(seen.contact_day, force, seen.n_trials))
+        failure = (1 - self.predict(seen)) * all_miss
         return float(np.log(np.where(seen.days["success"], 1 - failure, failure)).mean())
 
 
@@ -65,39 +71,42 @@ class BackgroundRegression:
 
     A trial fails with probability ``(1 - b) * prod(1 - p)``, which is ``exp(-hazard)``. Each
     sender adds a force of ``-log(1 - p)`` to the hazard, and ``logit(b)`` is a sum of terms.
-    Without a `block` for each person, the background is fitted as if nobody had influence.
+    With no blocks, the background is fitted as if nobody had influence. Without a `block` for each
+    person, everyone is in the first.
     """
 
-    def __init__(self, seen: TrialExposures, block: Ints | None = None, n_blocks: int = 1) -> None:
+    def __init__(self, seen: TrialExposures, n_blocks: int, block: Ints | int = 0) -> None:
         measures, routine = seen._background_terms()
-        measures = measures.assign(intercept=1.0)[["intercept", *measures]]
         date, dates = pd.factorize(seen.days["day"], sort=True)
-        n_routines = np.prod(routine.levshape)
+        trial, n_routines = np.arange(seen.n_trials), np.prod(routine.levshape)
         self._terms = sparse.hstack(
             [
-                _one_hot(np.ravel_multi_index(routine.codes, routine.levshape), n_routines),
-                _one_hot(date, len(dates)),
-                sparse.csr_array(measures.to_numpy()),
+                as_matrix(
+                    trial,
+                    np.ravel_multi_index(routine.codes, routine.levshape),
+                    (len(trial), n_routines),
+                ),
+                as_matrix(trial, date),
+                sparse.csr_array(np.column_stack([np.ones(len(trial)), measures])),
             ]
         )
-        self._senders = sparse.csr_array((seen.n_trials, 0))
-        if block is not None:
-            cell = (block[seen.source] * n_blocks + block[seen.target])[seen.contact_arc]
-            self._senders = sparse.csr_array(
-                (np.ones(len(cell)), (seen.contact_day, cell)), (seen.n_trials, n_blocks**2)
-            )
-        self._success = seen.days["success"].to_numpy()
-        weights, self._force, self.log_likelihood = self._maximise()
+        block = np.broadcast_to(block, len(seen.people))
+        cell = (block[seen.source] * n_blocks + block[seen.target])[seen.contact_arc]
+        self._senders = (
+            as_matrix(seen.contact_day, cell, (len(trial), n_blocks**2))
+            if n_blocks
+            else sparse.csr_array((len(trial), 0))
+        )
+        weights, self._force, self.log_likelihood = self._maximise(seen.days["success"].to_numpy())
         self.chance = expit(self._terms @ weights)
-        self.of_activations = self.chance[seen.activation_day]
         routines, by_date, slopes = np.split(weights, [n_routines, n_routines + len(dates)])
         self.result = Background(
-            pd.Series(slopes, measures.columns),
+            pd.Series(slopes, ["intercept", *measures]),
             pd.DataFrame(routines.reshape(routine.levshape), *routine.levels),
             pd.Series(by_date, dates),
         )
 
-    def _maximise(self) -> tuple[Floats, Floats, float]:
+    def _maximise(self, succeeded: Bools) -> tuple[Floats, Floats, float]:
         n_terms, n_forces = self._terms.shape[1], self._senders.shape[1]
         # The optimiser is quick when it measures each parameter in about its standard error.
         information = [self._terms.power(2).sum(axis=0) / 4, self._senders.power(2).sum(axis=0)]
@@ -108,11 +117,12 @@ class BackgroundRegression:
             odds = np.exp((self._terms @ weights).clip(-30, 30))
             hazard = np.log1p(odds) + self._senders @ force
             success = -np.expm1(-hazard)
-            fit = np.where(self._success, np.log(success), -hazard).sum()
-            slope = self._success / success - 1  # of each trial's log-likelihood, in its hazard
+            fit = np.where(succeeded, np.log(success), -hazard).sum()
+            slope = succeeded / success - 1  # of each trial's log-likelihood, in its hazard
             by_term = (slope * odds / (1 + odds)) @ self._terms - RIDGE * weights
-            gradient = np.append(by_term, slope @ self._senders)
-            return RIDGE / 2 * weights @ weights - fit, -gradient * unit
+            return RIDGE / 2 * weights @ weights - fit, -np.append(
+                by_term, slope @ self._senders
+            ) * unit
 
         limits = (
             np.repeat([[-np.inf, 0], [np.inf, _MOST_FORCE]], [n_terms, n_forces], axis=1) / unit
@@ -141,7 +151,3 @@ class BackgroundRegression:
         free = solve(np.eye(len(prior), n_forces, n_forces - len(prior)))[-n_forces:]
         known = np.linalg.inv(information[-n_forces:, -n_forces:].toarray())
         return np.sqrt(np.diag(free) / np.diag(known))
-
-
-def _one_hot(code: Ints, size: int) -> sparse.csr_array:
-    return sparse.eye_array(size, format="csr")[code]

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.optimize import brentq
 
 from helpers import checks
-from helpers.cascades.data._diary import Inbox, when
+from helpers.cascades.data._diary import when
 from helpers.cascades.data.cascade_log import CascadeExposures
 from helpers.cascades.data.checking import Floats
 from helpers.cascades.data.exposures import Exposures, require_exposures
@@ -22,10 +22,6 @@ from helpers.repeat import Seed, generator
 CRITICAL_Z = 2.33
 # Enough to know the spread of the shuffled counts to within about 5%.
 _SHUFFLES = 200
-# A day can rise only once. Counting every message would rest the test on the fullest inbox.
-_MOST_A_DAY = 3
-
-type Verdict = tuple[bool, float, str]
 
 
 @dataclass(frozen=True)
@@ -94,14 +90,14 @@ def detect_influence(
     return Detection(found, z, pooled_influence(seen, pooled_background(seen)))
 
 
-def weigh_evidence(seen: Exposures, random_state: Seed = 0) -> Verdict:
+def weigh_evidence(seen: Exposures, random_state: Seed = 0) -> tuple[bool, float, str]:
     """Return whether there is evidence of influence, its z, and the verdict in words."""
     if isinstance(seen, MessageExposures):
         return _compare(seen)
     if isinstance(seen, CascadeExposures):
         z = _shuffle_z(seen, generator(random_state))
     elif isinstance(seen, TrialExposures):
-        without, pooled = BackgroundRegression(seen), _one_block(seen)
+        without, pooled = (BackgroundRegression(seen, n_blocks) for n_blocks in (0, 1))
         z = float(np.sqrt(2 * max(pooled.log_likelihood - without.log_likelihood, 0)))
     found = "Evidence" if z > CRITICAL_Z else "No evidence"
     return z > CRITICAL_Z, z, f"{found} of influence (z = {z:.1f}, where {CRITICAL_Z} is needed)."
@@ -110,7 +106,7 @@ def weigh_evidence(seen: Exposures, random_state: Seed = 0) -> Verdict:
 def pooled_background(seen: Exposures) -> Floats:
     """Return the background of each activation, if every arc has the same influence."""
     if isinstance(seen, TrialExposures):
-        return _one_block(seen).of_activations
+        return BackgroundRegression(seen, n_blocks=1).chance[seen.is_activation]
     return np.zeros(seen.n_activations)
 
 
@@ -126,34 +122,22 @@ def pooled_influence(seen: Exposures, background: Floats | float) -> float:
     return 0.0 if slope(low) <= 0 else 1.0 if slope(high) >= 0 else brentq(slope, low, high)
 
 
-def _one_block(seen: TrialExposures) -> BackgroundRegression:
-    return BackgroundRegression(seen, np.zeros(len(seen.people), np.int64))
-
-
-def _compare(seen: MessageExposures) -> Verdict:
+def _compare(seen: MessageExposures) -> tuple[bool, float, str]:
     """Make the three comparisons of the steps and, if they show nothing, of the rises."""
-    level = effect.usual_level(seen.randomised)
-    rows = seen.diary.find(seen.days["person"].to_numpy(), seen.days["day"].to_numpy())
+    level, walked = effect.USUAL_LEVEL[seen.randomised], pd.Series(seen.inbox.diary.steps)
 
-    def compare(outcome: Floats, inbox: Inbox) -> tuple[pd.DataFrame, pd.Series, float]:
-        table = effect.compare(seen.diary, inbox, outcome, seen.lag, seen.randomised, level)
+    def compare(by_row: pd.Series) -> tuple[pd.DataFrame, pd.Series, float]:
+        outcome = by_row.reindex_like(walked).to_numpy()
+        table = effect.compare(seen.inbox, outcome, seen.lag, seen.randomised, level)
         z = (table["estimate"] / table["standard_error"]).fillna(0)
         return table, effect.span(table).iloc[0], float(np.clip(0, z.min(), z.max()))
 
-    def on_trials(values: Floats) -> Floats:
-        return pd.Series(values, rows).reindex(range(len(seen.diary.day))).to_numpy()
-
-    walked = seen.diary.steps
-    comparisons, steps, z = compare(
-        walked if seen.is_whole else on_trials(walked[rows]), seen.inbox
-    )
+    comparisons, steps, z = compare(walked if seen.is_whole else walked[seen.days.index])
     found = bool(steps["lower"] > 0 or steps["upper"] < 0)
     # A rise is measured from yesterday, which a random message may itself have changed.
     if not found and not seen.randomised and steps.notna().all():
-        surprise = seen.days["success"].to_numpy() - BackgroundRegression(seen).chance
-        _, rises, z_of_rises = compare(
-            on_trials(100 * surprise), seen.inbox._replace(most=_MOST_A_DAY)
-        )
+        surprise = seen.days["success"] - BackgroundRegression(seen, n_blocks=0).chance
+        _, rises, z_of_rises = compare(100 * surprise)
         if rises["lower"] > 0:
             verdict = (
                 f"Evidence that steps rise more often {when(seen.lag)}: "
@@ -175,11 +159,11 @@ def _two_shares(seen: TrialExposures) -> Detection:
 
 
 def _shuffle_z(seen: CascadeExposures, rng: np.random.Generator) -> float:
-    log, (earlier, later, _) = seen.log, seen.pairs.T.copy()
+    log, (earlier, later, _, _), (shortest, longest) = seen.log, seen.log.pairs, seen.delays
 
     def count_followers(time: Floats) -> int:
         delay = time[later] - time[earlier]
-        follows = (delay > 0) & (log.min_delay <= delay) & (delay <= log.max_delay)
+        follows = (delay > 0) & (shortest <= delay) & (delay <= longest)
         return int(np.count_nonzero(np.bincount(later, follows)))
 
     # Events are sorted by cascade, so a random fraction reorders them only within it.

@@ -1,6 +1,7 @@
 """How many steps does a message add? Three comparisons, and an interval that spans them."""
 
 from collections.abc import Iterable
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,11 @@ from helpers.reports import attach_report, counted
 FUTURE = (2, 3)
 #: Messages sent this many days before the one in question should have worn off.
 PAST = (1, 2, 3)
-_RECENT_DAYS = 3
+#: By whether messages were randomised. More is asked of the others, as some bias may remain.
+USUAL_LEVEL = {True: 0.95, False: 0.99}
+_RECENT_DAYS = 3  # each gets a slope of its own; the week before them shares one
+# Nobody has more say than this many times the upper quartile, which few reach in an even study.
+_MOST_SAY = 3
 # A person's own mean holds her later prompts. With fewer days than this, adjusting for it and for
 # her recent steps would bias a randomised trial (Nickell's bias), which can do without.
 _SHORT_TRIAL = 21
@@ -43,9 +48,9 @@ def effect_on_steps(
 
     A day's steps are regressed on the number of messages `lag` days earlier, with an effect for
     each date and for each person's weekday, the steps of the three days up to the message, the
-    mean of the week before those, and the messages of the ten days before it.
-    Errors are clustered by person, or by date if that makes
-    them larger. There are three comparisons:
+    mean of the week before those, and the messages of the ten days before it. Someone who gets far
+    more messages than the rest is weighted down, so that the answer is not hers alone. Errors are
+    clustered by person, or by date if that makes them larger. There are three comparisons:
 
     - *plain*: that coefficient. It sees through a coach who writes after a low day.
     - *against the future*: less the mean coefficient of messages sent 2 and 3 days after the
@@ -123,52 +128,53 @@ def effect_by_comparison(
     (True, False)
     """
     checks.require_choice("randomised", randomised, [False, True])
-    level = usual_level(randomised) if level is None else level
+    level = USUAL_LEVEL[randomised] if level is None else level
     checks.require_between("level", level, 0.5, 0.9999)
     lags = ([0, 1] if randomised else [1]) if lags is None else lags
     lags = list(dict.fromkeys(lags if isinstance(lags, Iterable) else [lags]))
     checks.require_whole("The number of lags", len(lags), 1)
     for lag in lags:
         checks.require_whole("Each of lags", lag, 0, MAX_LAG)
-    _, diary, inbox, notes = line_up(messages, steps, by)
+    inbox, notes = line_up(messages, steps, by)
     if len(inbox.kinds) > _MOST_KINDS:
         raise InputError(
             f"by={by!r} has {len(inbox.kinds):,} different values. Group them into at most "
             f"{_MOST_KINDS} kinds of message."
         )
-    table = pd.concat([compare(diary, inbox, diary.steps, lag, randomised, level) for lag in lags])
+    table = pd.concat(compare(inbox, inbox.diary.steps, lag, randomised, level) for lag in lags)
     table = table.sort_index(level=["kind", "lag"], sort_remaining=False)
     if span(table).isna().any(axis=1).all():
         raise InputError(
-            f"The effect of a message cannot be estimated: {_WHY_UNKNOWN}. Messages run from "
-            f"{inbox.dates}, and steps from {diary.dates}."
+            f"The effect of a message cannot be estimated: {_WHY_UNKNOWN}. {inbox.periods()}"
         )
-    verdicts = [
+    lines = [
         (f"{by} {key[0]!r}: " if by is not None else "") + verdict(rows, key[-1], randomised, level)
         for key, rows in table.groupby(["kind", "lag"])
     ]
-    unjudged = {
-        f"Messages to someone with no count at lag {lag}, left out of it": int(
-            (diary.find(inbox.receiver, inbox.day + lag) < 0).sum()
-        )
-        for lag in lags
-    }
-    fullest = np.bincount(inbox.receiver[inbox.receiver >= 0]).max() / len(inbox.day)
-    used = (
-        f"{len(diary.day):,} days of {len(diary.people):,} people, and {len(inbox.day):,} "
-        f"messages, {fullest:.0%} of them to the one person who weighs most."
-    )
+    diary = inbox.diary
+    lines += [
+        f"{len(diary.day):,} days of {len(diary.people):,} people, and {len(inbox.day):,} messages.",
+        *notes,
+        *counted(
+            {
+                "People with so many messages that they were weighted down": np.sum(
+                    _weights(inbox) < 1
+                )
+            }
+            | {
+                f"Messages to someone with no count at lag {lag}, left out of it": np.sum(
+                    inbox.row(lag) < 0
+                )
+                for lag in lags
+            }
+        ),
+    ]
     table = table.rename_axis(index={"kind": by}) if by is not None else table.droplevel("kind")
-    return attach_report(table, [*verdicts, used, *notes, *counted(unjudged)])
-
-
-def usual_level(randomised: bool) -> float:
-    """Ask more of messages that people chose to send, as no comparison removes every bias."""
-    return 0.95 if randomised else 0.99
+    return attach_report(table, lines)
 
 
 def compare(
-    diary: Diary, inbox: Inbox, outcome: Floats, lag: int, randomised: bool, level: float
+    inbox: Inbox, outcome: Floats, lag: int, randomised: bool, level: float
 ) -> pd.DataFrame:
     """Make the comparisons for one lag, of an `outcome` that is NaN on days that do not count."""
     # A comparison is the days ago whose messages it adjusts for, and those that it subtracts.
@@ -179,29 +185,29 @@ def compare(
         subtracted["against the future"] = [-later for later in FUTURE]
         subtracted["against the past"] = [lag + earlier for earlier in PAST]
     days_ago = sorted(set(adjusted).union(*subtracted.values()))
-    received = [inbox.received(diary, ago) for ago in days_ago]
-    group, controls = _adjustment(diary, inbox, lag, randomised)
-    columns = np.vstack([*received, *controls, outcome])
+    group, controls = _adjustment(inbox, lag, randomised)
+    columns = np.vstack([*map(inbox.received, days_ago), *controls, outcome])
     days = ~np.isnan(columns.sum(axis=0))
+    person, date = inbox.diary.person[days], pd.factorize(inbox.diary.day[days])[0]
     regression = Regression(
         columns if days.all() else columns[:, days],
-        diary.person[days],
+        _weights(inbox)[person],
+        person,
         group[days],
-        pd.factorize(diary.day[days])[0],
+        date,
     )
 
-    by_comparison = []
-    n_kinds, ago = len(inbox.kinds), np.repeat(days_ago, len(inbox.kinds))
-    for others in subtracted.values():
-        used = np.flatnonzero(np.isin(ago, adjusted + others))
-        weight = (ago[used] == lag) - np.isin(ago[used], others) / max(len(others), 1)
-        weights = weight * (used % n_kinds == np.arange(n_kinds)[:, None])
-        rest = np.arange(len(ago), len(columns) - 1)
-        found = regression.contrasts(
-            np.append(used, rest), np.pad(weights, [(0, 0), (0, len(rest))])
-        )
-        by_comparison.append(found)
-    estimate, error, freedom = np.transpose(by_comparison).reshape(3, -1)
+    # The first columns count the messages of one kind that came some days ago.
+    ago, kind = np.repeat(days_ago, len(inbox.kinds)), np.tile(inbox.kinds, len(days_ago))
+    estimate, error, freedom = np.transpose(
+        [
+            regression.contrast(
+                (kind == this) * ((ago == lag) - np.isin(ago, others) / max(len(others), 1)),
+                left_out=np.flatnonzero(~np.isin(ago, adjusted + others)),
+            )
+            for this, others in product(inbox.kinds, subtracted.values())
+        ]
+    )
     half = error * stats.t.ppf((1 + level) / 2, freedom)
     return pd.DataFrame(
         {
@@ -216,41 +222,51 @@ def compare(
     )
 
 
-def _adjustment(
-    diary: Diary, inbox: Inbox, lag: int, randomised: bool
-) -> tuple[Ints, list[Floats]]:
+def _weights(inbox: Inbox) -> Floats:
+    """Return each person's weight, which is 1 unless she would have too much say.
+
+    Her say in a slope is the variance of her daily messages. One person who gets thirty a day
+    would outweigh hundreds, though the thirtieth message of a day hardly acts like the first.
+    """
+    daily = pd.Series(inbox.received(0).sum(axis=0)).groupby(inbox.diary.person)
+    variance = daily.var(ddof=0).reindex(range(len(inbox.diary.people)))
+    most = _MOST_SAY * variance[variance > 0].quantile(0.75)
+    return (most / variance).fillna(1).clip(upper=1).to_numpy()
+
+
+def _adjustment(inbox: Inbox, lag: int, randomised: bool) -> tuple[Ints, list[Floats]]:
     """Return each day's group, which gets an effect of its own, and what else to adjust for."""
     # People write in answer to the same day's steps; a random message can only have changed them.
-    latest = lag + 1 if randomised else max(lag, 1)
-    n_days = np.bincount(diary.person, minlength=len(diary.people)).clip(1)
-    is_short = np.median(n_days[diary.person]) < _SHORT_TRIAL
-    if randomised and (is_short or diary.probability is not None):
+    diary, latest = inbox.diary, lag + 1 if randomised else max(lag, 1)
+    n_days = np.bincount(diary.person)[diary.person]
+    if randomised and (np.median(n_days) < _SHORT_TRIAL or "probability" in diary.table):
         controls = _recent(diary, diary.steps - diary.steps.mean(), latest)
-        if diary.probability is not None:
+        if "probability" in diary.table:
             # A day on which chance had no say becomes NaN, and so is left out.
-            chance = diary.earlier(diary.probability, lag)
+            chance = diary.earlier(diary.table["probability"].to_numpy(), lag)
             controls.append(np.where((chance > 0) & (chance < 1), chance, np.nan))
         return 0 * diary.person, controls
-    usual = np.bincount(diary.person, diary.steps, len(n_days)) / n_days
-    popular = np.bincount(inbox.receiver[inbox.receiver >= 0], minlength=len(n_days)) / n_days
-    recent = _recent(diary, diary.steps - usual[diary.person], latest)
+    usual = np.bincount(diary.person, diary.steps)[diary.person] / n_days
+    received = np.bincount(inbox.receiver[inbox.receiver >= 0], minlength=len(diary.people))
+    controls = _recent(diary, diary.steps - usual, latest)
     # The latest day matters most. Its rank lets its effect bend, and the product lets it differ
     # for people who get many messages.
-    rank = _or_zero(diary.earlier(diary.rank - 0.5, latest))
-    controls = [*recent, rank, recent[0] * popular[diary.person]]
+    controls += [
+        _or_zero(diary.earlier(diary.rank - 0.5, latest)),
+        controls[0] * received[diary.person] / n_days,
+    ]
     if randomised:
         return diary.person, controls
     # Earlier messages, like earlier steps, show how keen someone has been of late.
-    week = range(lag + PAST[-1] + 1, lag + PAST[-1] + 1 + WEEK)
-    earlier = sum(inbox.received(diary, ago).sum(axis=0, dtype=float) for ago in week)
-    return diary.person * WEEK + diary.day % WEEK, [*controls, np.asarray(earlier)]
+    week = sum(inbox.received(lag + PAST[-1] + 1 + back) for back in range(WEEK))
+    return diary.person * WEEK + diary.day % WEEK, [*controls, np.sum(week, axis=0, dtype=float)]
 
 
 def _recent(diary: Diary, excess: Floats, latest: int) -> list[Floats]:
     """Return the `excess` of three days from `latest` days ago back, and of the week before."""
     week_begins = diary.day - (latest + _RECENT_DAYS + WEEK - 1)
     steps = [diary.earlier(excess, latest + back) for back in range(_RECENT_DAYS)]
-    steps.append(diary.mean(excess, diary.person, week_begins, WEEK, least=1))
+    steps.append(diary.mean(excess, diary.person, week_begins, WEEK))
     # A gap costs no row: it stands at the mean, and has a term of its own.
     return [*map(_or_zero, steps), *map(np.isnan, steps)]
 
@@ -273,20 +289,19 @@ def span(comparisons: pd.DataFrame) -> pd.DataFrame:
 
 def verdict(comparisons: pd.DataFrame, lag: int, randomised: bool, level: float) -> str:
     """Say in words what the comparisons of one kind and lag show."""
-    effect = span(comparisons).iloc[0]
-    if effect.isna().any():
+    if (effect := span(comparisons).iloc[0]).isna().any():
         return f"No evidence either way {when(lag)}: {_WHY_UNKNOWN}."
-    figures = quote(effect, f"steps per message {when(lag)}", level)
-    caveat = ""
+    figures = quote(effect, f"steps per message {when(lag)}", level) + "."
     if comparisons["lower"].max() > comparisons["upper"].min():
         each = ", ".join(f"{key[-1]} {_signed(x)}" for key, x in comparisons["estimate"].items())
-        caveat = f" The comparisons disagree ({each}): there is confounding, which may bias all."
+        figures += f" The comparisons disagree ({each}): there is confounding, which may bias all."
     if effect["lower"] <= 0 <= effect["upper"]:
-        return f"No evidence of an effect on steps: {figures}.{caveat}"
+        return f"No evidence of an effect on steps: {figures}"
     way = "more" if effect["lower"] > 0 else "fewer"
-    claim = f"messages cause {way} steps" if randomised else f"{way} steps follow a message"
-    praise = " Writing after a good or bad day would look the same." * (lag == 0 and not randomised)
-    return f"Evidence that {claim}: {figures}.{caveat}{praise}"
+    if randomised:
+        return f"Evidence that messages cause {way} steps: {figures}"
+    same_day = " Writing after a good or bad day would look the same." if lag == 0 else ""
+    return f"Evidence that {way} steps follow a message: {figures}{same_day}"
 
 
 def quote(effect: pd.Series, unit: str, level: float) -> str:

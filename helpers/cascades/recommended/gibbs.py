@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
-from scipy.special import entr, gammaln
+from scipy.special import entr, gammaln, softmax
 
 from helpers.cascades.data._indexing import first_of_each
 from helpers.cascades.data.checking import Floats, Ints
@@ -107,24 +107,25 @@ class Sampler:
         """Sweep from `state`, and keep the last `n_draws` sweeps."""
         block, p = state[0].astype(np.uint32), np.clip(state[1], 1e-6, 1 - 1e-6, order="C")
         k, everything = len(p), np.arange(len(self._trials.quiet), dtype=np.uint32)
-        size = np.bincount(self._side * k + block, minlength=(self._side[-1] + 1) * k).reshape(
-            -1, k
+        size = np.array(
+            [np.bincount(part, minlength=k) for part in np.split(block, self._side[-1] + 1)]
         )
-        odds, membership = np.zeros((2, self.n_people, k))
-        draws, fit, entropy = np.empty((n_draws, k, k)), 0.0, 0.0
+        log_odds, membership = np.zeros((2, self.n_people, k))
+        draws, (fit, entropy) = np.empty((n_draws, k, k)), np.empty((2, n_draws))
         for sweep in range(-burn_in, n_draws):
-            draw_blocks(self._trials, p, block, self._side, size, odds, rng.random(self.n_people))
+            gumbel = rng.gumbel(size=log_odds.shape)
+            draw_blocks(self._trials, p, block, self._side, size, log_odds, gumbel)
             # Long steps find the mode, and short ones explore it at less cost.
             reach = np.inf if sweep < 0 else _REACH
             draw_influence(self._trials, p, block, reach, rng.random((k, k, _TRIES_PER_DRAW)))
             if sweep >= 0:
-                draws[sweep], chances = p, odds / odds.sum(axis=1, keepdims=True)
+                chances = softmax(log_odds, axis=1)
                 membership += chances / n_draws
-                entropy += entr(chances).sum() / n_draws
-                fit += (
-                    log_likelihood(self._trials, everything, p, block) + _log_prior(size)
-                ) / n_draws
-        return Chain(block.astype(np.int64), membership, draws, fit + entropy, entropy)
+                draws[sweep], entropy[sweep] = p, entr(chances).sum()
+                fit[sweep] = log_likelihood(self._trials, everything, p, block) + _log_prior(size)
+        return Chain(
+            block.astype(np.int64), membership, draws, np.mean(fit + entropy), entropy.mean()
+        )
 
 
 def _log_prior(size: Ints) -> float:
@@ -157,26 +158,23 @@ def draw_blocks(
     block: Positions,
     side: Ints,
     size: Ints,
-    odds: Floats,
-    uniform: Floats,
+    log_odds: Floats,
+    gumbel: Floats,
 ) -> None:
     """Draw each person's block in turn, with odds of its size times the likelihood of her trials.
 
-    Updates `block` and `size`, and leaves each person's `odds` behind.
+    Updates `block` and `size`, and leaves each person's `log_odds` behind.
     """
     for person in range(len(block)):
         own = trials.own[trials.first_own[person] : trials.first_own[person + 1]]
         size[side[person], block[person]] -= 1
         for k in range(len(p)):
             block[person] = k
-            odds[person, k] = log_likelihood(trials, own, p, block)
-        best = max(odds[person])
-        for k in range(len(p)):
-            odds[person, k] = (size[side[person], k] + 1) * np.exp(odds[person, k] - best)
-        remaining = uniform[person] * sum(odds[person])
-        for k in range(len(p)):
-            block[person] = k if remaining >= 0 else block[person]
-            remaining -= odds[person, k]
+            log_odds[person, k] = np.log(size[side[person], k] + 1) + log_likelihood(
+                trials, own, p, block
+            )
+        # The highest of the log odds plus Gumbel noise is a draw with those odds.
+        block[person] = np.argmax(log_odds[person] + gumbel[person])
         size[side[person], block[person]] += 1
 
 

@@ -15,7 +15,7 @@ from helpers.cascades.data.checking import Floats
 from helpers.cascades.data.exposures import Exposures, require_exposures
 from helpers.cascades.data.trials import TrialExposures
 from helpers.cascades.recommended._block_search import STRONG_EVIDENCE, choose, grow
-from helpers.cascades.recommended.background import Background, BackgroundRegression
+from helpers.cascades.recommended.background import BackgroundRegression
 from helpers.cascades.recommended.detection import (
     pooled_background,
     pooled_influence,
@@ -119,7 +119,12 @@ class InfluenceBlocks(BaseEstimator):
         -------
         self
         """
-        self._check(seen)
+        require_exposures(seen)
+        if self.n_blocks is not None:
+            checks.require_whole("n_blocks", self.n_blocks, 1, min(MAX_BLOCKS, len(seen.people)))
+        checks.require_whole("max_blocks", self.max_blocks, 1, MAX_BLOCKS)
+        checks.require_whole("n_init", self.n_init, 0, 1000)
+        checks.require_whole("n_draws", self.n_draws, 20, 100_000)
         rng, self._kind = generator(self.random_state), type(seen)
 
         # 1. Is there any influence? The model has no way to share out harm.
@@ -134,7 +139,11 @@ class InfluenceBlocks(BaseEstimator):
         chains = grow(sampler, overall, most, not self.n_blocks, self.n_init, rng, self.n_jobs)
         chain = chains[-1] if self.n_blocks else choose(chains)
         # 4. b again, given the blocks: someone who is easily moved had a background too high.
-        background, widening = self._refit_background(seen, chain)
+        self.background_, widening = None, np.ones(chain.n_blocks**2)
+        if isinstance(seen, TrialExposures):
+            regression = BackgroundRegression(seen, chain.n_blocks, chain.block)
+            self.background_, widening = regression.result, regression.widening()
+            background = regression.chance[seen.is_activation]
         self.overall_influence_ = pooled_influence(seen, background)
         # 5. The blocks and p, given b.
         chain = self._settle(Sampler(seen, background), chain, rng)
@@ -152,22 +161,6 @@ class InfluenceBlocks(BaseEstimator):
         ).rename_axis("blocks")
         self.report_ = [verdict, *self._findings()]
         return self
-
-    def _check(self, seen: Exposures) -> None:
-        require_exposures(seen)
-        if self.n_blocks is not None:
-            checks.require_whole("n_blocks", self.n_blocks, 1, min(MAX_BLOCKS, len(seen.people)))
-        checks.require_whole("max_blocks", self.max_blocks, 1, MAX_BLOCKS)
-        checks.require_whole("n_init", self.n_init, 0, 1000)
-        checks.require_whole("n_draws", self.n_draws, 20, 100_000)
-
-    def _refit_background(self, seen: Exposures, chain: Chain) -> tuple[Floats, Floats]:
-        self.background_: Background | None = None
-        if not isinstance(seen, TrialExposures):
-            return np.zeros(seen.n_activations), np.ones(chain.n_blocks**2)
-        regression = BackgroundRegression(seen, chain.block, chain.n_blocks)
-        self.background_ = regression.result
-        return regression.of_activations, regression.widening()
 
     def _settle(self, sampler: Sampler, chain: Chain, rng: np.random.Generator) -> Chain:
         chain = sampler.run(chain.state, sampler.short_run, self.n_draws, rng)
@@ -222,10 +215,7 @@ class InfluenceBlocks(BaseEstimator):
         return [finding for finding, holds in findings.items() if holds]
 
     def _by_blocks(self, values: Floats) -> pd.DataFrame:
-        blocks = pd.RangeIndex(self.n_blocks_)
-        return pd.DataFrame(
-            np.where(self._exposed, values, np.nan), blocks.rename("from"), blocks.rename("to")
-        )
+        return pd.DataFrame(values).where(self._exposed).rename_axis(index="from", columns="to")
 
     def influence_interval(self, level: float = 0.95) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Return the lower and upper ends of a credible interval of each ``p``.
@@ -327,7 +317,7 @@ class InfluenceBlocks(BaseEstimator):
         p = ((shares @ self._influence)[seen.source] * shares[seen.target]).sum(axis=1)
         p = np.minimum(p, 1 - 1e-9)  # one failure would otherwise have the chance 0
         if isinstance(seen, TrialExposures) and self.background_:
-            return self.background_.score(seen, seen.miss_by_trial(p))
+            return self.background_.score(seen, p)
         return seen.log_likelihood(p) / seen.n_trials
 
 

@@ -52,10 +52,10 @@ def trait_chances(seen: Exposures, chain: Chain) -> pd.DataFrame:
 def name_roles(chances: pd.DataFrame, certainty: float) -> pd.DataFrame:
     """Name a role where both the posterior and the person's own data reach `certainty`."""
     posterior, own = _role_chances(chances["posterior"]), _role_chances(chances["own"])
-    role, probability = posterior.fillna(0).idxmax(axis=1), posterior.max(axis=1)
-    sure = ((posterior >= certainty) & (own >= certainty)).to_numpy()
-    sure = sure[np.arange(len(role)), posterior.columns.get_indexer(role)]
-    return pd.DataFrame({"role": role.where(sure, "uncertain"), "probability": probability})
+    best = posterior.max(axis=1)
+    sure = posterior.eq(best, axis=0) & (posterior >= certainty) & (own >= certainty)
+    role = sure.idxmax(axis=1).where(sure.any(axis=1), "uncertain")
+    return pd.DataFrame({"role": role, "probability": best})
 
 
 def _role_chances(traits: pd.DataFrame) -> pd.DataFrame:

@@ -1,30 +1,36 @@
-"""The parts of a simulated study: arcs, steps, messages, measurements and cascades."""
+"""The parts of a simulated study: arcs, steps, messages and measurements."""
 
 from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from scipy.signal import lfilter
-from scipy.sparse.csgraph import dijkstra
 
 from helpers.cascades.data._indexing import distinct_pairs
 from helpers.cascades.data.checking import Bools, Floats, Ints
 
-N_CLUSTERS = 4
 _SHARE_WITHIN_CLUSTER = 0.8
 
 
-def draw_arcs(cluster: Ints, degree: float, rng: np.random.Generator) -> tuple[Ints, Ints]:
-    """Draw about `degree` arcs for each person, most of them within the friendship cluster."""
-    n = len(cluster)
+def arcs(
+    cluster: Ints, n_others: int, degree: float, inbox_spread: float, rng: np.random.Generator
+) -> tuple[Ints, Ints, Floats]:
+    """Draw who writes to whom and how often: about `degree` arcs each, most within her cluster."""
+    n, size = len(cluster), np.bincount(cluster)
     source = np.repeat(np.arange(n), 1 + rng.poisson(1.1 * degree - 1, n))
-    by_cluster, size = np.argsort(cluster, kind="stable"), np.bincount(cluster)
-    own = cluster[source]
-    nearby = by_cluster[(np.cumsum(size) - size)[own] + rng.integers(size[own])]
+    place = (np.cumsum(size) - size)[cluster[source]] + rng.integers(size[cluster[source]])
     stays = rng.random(len(source)) < _SHARE_WITHIN_CLUSTER
-    target = np.where(stays, nearby, rng.integers(n, size=len(source)))
-    return distinct_pairs(source[source != target], target[source != target], n)
+    target = np.where(
+        stays, np.argsort(cluster, stable=True)[place], rng.integers(n, size=len(source))
+    )
+    source, target = distinct_pairs(source[source != target], target[source != target], n)
+    rate = rng.lognormal(0, inbox_spread, n + n_others)[target] * rng.lognormal(0, 1, len(source))
+    # The others never write, and now and then someone writes to them.
+    return (
+        np.append(source, rng.integers(n, size=n_others)),
+        np.append(target, n + np.arange(n_others)),
+        np.append(rate, np.full(n_others, rate.mean() / 10)),
+    )
 
 
 def wander(shape: tuple[int, int], memory: float, rng: np.random.Generator) -> Floats:
@@ -34,12 +40,12 @@ def wander(shape: tuple[int, int], memory: float, rng: np.random.Generator) -> F
     return lfilter([1], [1, -memory], news, axis=1)
 
 
-def draw_clock(n: int, rng: np.random.Generator) -> np.ndarray:
+def clock(n: int, rng: np.random.Generator) -> np.ndarray:
     """Draw times of day between 07:00 and 23:00."""
     return rng.integers(7 * 3600, 23 * 3600, n).astype("timedelta64[s]")
 
 
-def draw_days(
+def days(
     n_people: int, n_days: int, confounders: Collection[str], rng: np.random.Generator
 ) -> tuple[Floats, Floats, Floats]:
     """Draw what happens without influence, by person and day.
@@ -61,15 +67,11 @@ def draw_days(
         appeal -= 1.2 * swing[:, :-1]
     if "congratulations" in confounders:
         appeal[:, 1:] += np.log(4) * (swing[:, 1:-1] >= swing[:, :-2])
-    habit = np.zeros((n_people, 1))
-    if "person" in confounders:
-        keenness = rng.random((n_people, 1))
-        habit = 0.4 * keenness
-        appeal += 2.0 * keenness
-    return swing[:, :-1], np.exp(appeal), np.broadcast_to(habit, appeal.shape)
+    keenness = rng.random((n_people, 1)) if "person" in confounders else np.zeros((n_people, 1))
+    return swing[:, :-1], np.exp(appeal + 2.0 * keenness), 0.4 * keenness
 
 
-def draw_messages(
+def messages(
     target: Ints, rate: Floats, appeal: Floats, n_messages: int, rng: np.random.Generator
 ) -> tuple[Ints, Ints]:
     """Draw each message's arc and day, in proportion to the rate times the receiver's appeal."""
@@ -83,38 +85,40 @@ def draw_messages(
     return arc, np.clip(cell - target[arc] * n_days, 0, n_days - 1)
 
 
-def lift_chance(
-    shape: tuple[int, ...], sender: Ints, receiver: Ints, day: Ints, probability: Floats
+def lift(
+    steps: Floats,
+    sender: Ints,
+    receiver: Ints,
+    day: Ints,
+    probability: Floats,
+    rng: np.random.Generator,
+    habit: Floats | float = 0.0,
 ) -> Floats:
-    """Return, by person and day, the chance that one of yesterday's senders has an effect."""
+    """Let yesterday's senders, or habit, raise a day that falls short to a little above yesterday.
+
+    `steps` is by person and day, and is overwritten. The next four are by message.
+    """
     contacts = pd.DataFrame({"sender": sender, "receiver": receiver, "day": day})
-    counts = ~contacts.duplicated().to_numpy() & (day >= 0) & (day + 1 < shape[1])
-    miss = np.ones(shape)
+    counts = ~contacts.duplicated().to_numpy() & (day >= 0) & (day + 1 < steps.shape[1])
+    miss = np.ones(steps.shape) - habit
     np.multiply.at(miss, (receiver[counts], day[counts] + 1), 1 - probability[counts])
-    return 1 - miss
-
-
-def lift(steps: Floats, chance: Floats, rng: np.random.Generator) -> Floats:
-    """With this chance, raise a day that falls short of yesterday to a little above it."""
-    steps = steps.copy()
-    lifted = rng.random(steps.shape) < chance
-    for day in range(1, steps.shape[1]):
-        short = lifted[:, day] & (steps[:, day] < steps[:, day - 1])
-        steps[short, day] = steps[short, day - 1] + rng.integers(1, 600, short.sum())
+    lifted = rng.random(steps.shape) < 1 - miss
+    for today in range(1, steps.shape[1]):
+        short = lifted[:, today] & (steps[:, today] < steps[:, today - 1])
+        steps[short, today] = steps[short, today - 1] + rng.integers(1, 600, short.sum())
     return steps
 
 
-def draw_worn(
+def worn(
     n_people: int, n_leavers: int, n_days: int, non_wear: float, rng: np.random.Generator
 ) -> Bools:
     """Draw the days with a device. The last `n_leavers` people give up within 80 days."""
-    worn = rng.random((n_people, n_days)) >= 2 * non_wear * rng.beta(2, 2, (n_people, 1))
-    last_day = rng.integers(3, 80, (n_leavers, 1))
-    worn[n_people - n_leavers :] &= np.arange(n_days) < last_day
-    return worn
+    wears = rng.random((n_people, n_days)) >= 2 * non_wear * rng.beta(2, 2, (n_people, 1))
+    wears[n_people - n_leavers :] &= np.arange(n_days) < rng.integers(3, 80, (n_leavers, 1))
+    return wears
 
 
-def draw_measurements(
+def measurements(
     ids: pd.Index, role: Ints, dates: pd.DatetimeIndex, worn: Bools, rng: np.random.Generator
 ) -> pd.DataFrame:
     """Draw a clinic visit every 30 days. BMI differs by role, and the blood tests follow BMI."""
@@ -138,19 +142,8 @@ def draw_measurements(
     }
     still_in = np.maximum.accumulate(worn[:, ::-1], axis=1)[:, ::-1][:, visit]
     person, month = np.nonzero(still_in)
-    columns = {name: value[person, month] for name, value in values.items()}
-    return pd.DataFrame({"person": ids[person], "date": dates[visit[month]], **columns})
-
-
-def draw_rounds(ties: sparse.csr_array, n_seeds: int, rng: np.random.Generator) -> pd.Series:
-    """Draw one cascade over arcs with these probabilities: the round of each person reached.
-
-    An arc is tried at most once, so it can be decided beforehand which arcs work. A person's round
-    is then her distance from the nearest seed, along those.
-    """
-    working = ties.copy()
-    working.data = rng.random(ties.nnz) < ties.data
-    working.eliminate_zeros()
-    seeds = rng.choice(ties.shape[0], n_seeds, replace=False)
-    rounds = pd.Series(dijkstra(working, indices=seeds, unweighted=True, min_only=True))
-    return rounds[rounds < np.inf].astype(int)
+    visits = pd.DataFrame(
+        {"person": ids[person], "date": dates[visit[month]]}
+        | {name: value[person, month] for name, value in values.items()}
+    )
+    return visits.sort_values(["person", "date"], ignore_index=True)
