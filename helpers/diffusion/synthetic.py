@@ -187,6 +187,10 @@ def write_study(folder: str | Path) -> None:
     folder : str or pathlib.Path
         Where the six CSV files go.
 
+    Returns
+    -------
+    None
+
     Examples
     --------
     >>> import os, tempfile

@@ -27,7 +27,7 @@ def test_beats_baselines_follows_the_truth(settings, expected):
     for seed in range(3):
         fit = diffusion.calibrate(*simulated(seed, **settings), n_rewirings=0)
         assert fit.beats_baselines is expected
-        assert ("became more alike" in fit.verdict and "It forecasts" in fit.verdict) is expected
+        assert ("(1) Passed" in fit.verdict and "(2) Passed" in fit.verdict) is expected
 
 
 def test_both_calibrations_find_the_true_parameters_without_noise():

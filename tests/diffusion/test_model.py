@@ -30,7 +30,8 @@ def test_a_batch_of_scenarios_equals_the_literal_loop(days):
     # Some freeze at once, some later, and some never do.
     thresholds, rates = rng.choice([0, 0.1, 0.3, 5], 70), rng.uniform(0, 0.02, 70)
     targeted = rng.random((70, 8)) < 0.3
-    finals = last_day(school, school.activity * (1 + 0.17 * targeted), thresholds, rates, days)
+    starts = school.activity * (1 + 0.17 * targeted)
+    finals = last_day(school, starts, np.c_[thresholds, rates], days)
     for final, threshold, rate, own in zip(finals, thresholds, rates, targeted, strict=True):
         expected = literal_run(network, pupils, threshold, rate, days, set(pupils["pupil"][own]))
         np.testing.assert_allclose(final * school.unit, expected.iloc[-1], rtol=1e-12)
@@ -144,7 +145,7 @@ def test_bad_targets_and_networks_are_refused(model):
         model.simulate(network, pupils, boost=17)
     with pytest.raises(InputError, match="DiGraph"):
         model.simulate(network.to_undirected(), pupils)
-    with pytest.raises(InputError, match="negative, infinite or missing"):
+    with pytest.raises(InputError, match="negative, infinite or not a number"):
         model.simulate(nx.DiGraph([("a", "b", {"weight": -1})]), pupils)
 
 

@@ -119,7 +119,7 @@ def test_unreadable_nominations_name_the_cause(saved, text, message):
 def test_pupils_and_follow_up_from_one_untidy_file(saved):
     path = saved("Nr;Klas;Min;Later;BMI\n007;7a;61,5;70;17,2\n8;7a;-9;55,5;\n")
     columns = {"pupil": "Nr", "group": "Klas", "activity": "Min"}
-    with pytest.raises(InputError, match=r"column 'Min', row 3: -9 .*missing="):
+    with pytest.raises(InputError, match=r"column 'Min', row 3: .*missing="):
         diffusion.read_pupils(path, columns)
     pupils = diffusion.read_pupils(path, columns, missing=[-9])
     assert pupils.iloc[0].tolist() == ["007", "7a", 61.5, 17.2]

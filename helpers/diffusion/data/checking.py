@@ -7,30 +7,29 @@ from numpy.typing import ArrayLike
 from helpers import InputError, checks
 from helpers.diffusion.data.ids import require_distinct
 
-MAX_PUPILS = 2_000_000
-MAX_NOMINATIONS = 30_000_000
+#: Sizes beyond which an ordinary computer runs out of memory.
+MAX_PUPILS, MAX_NOMINATIONS = 2_000_000, 30_000_000
 #: Cells in one table of days x pupils, or of scenarios x pupils: 1.6 GB.
 MAX_CELLS = 200_000_000
-MAX_DAYS = 3_650
 NOT_NEGATIVE = "Activity cannot be negative. Leave unknown values blank."
-_MEASURES = ("activity", "environment", "bmi")
+MEASURES = ("activity", "environment", "bmi")
 
 
 def check_pupils(pupils: pd.DataFrame) -> pd.DataFrame:
     """Return ``pupil``, ``group`` and the three measures, row for row; NaN where unknown."""
-    known = [name for name in _MEASURES if name in getattr(pupils, "columns", ())]
+    known = [name for name in MEASURES if name in getattr(pupils, "columns", ())]
     checks.require_columns(pupils, ["pupil", "group", *known], "pupils")
     if pupils.empty:
         raise InputError("The pupils table has no rows.")
     checks.require_size("pupils", len(pupils), MAX_PUPILS)
     checks.require_filled(pupils, ["pupil", "group"], "pupils")
     require_distinct(pupils, "pupils")
-    values = checks.numbers(pupils[known], "pupils").reindex(columns=_MEASURES)
-    activity, environment, bmi = values.to_numpy().T
-    refuse(pupils["pupil"], "activity", activity, activity < 0, NOT_NEGATIVE)
-    refuse(pupils["pupil"], "bmi", bmi, bmi <= 0, "BMI must be positive. Leave unknown ones blank.")
+    ids, values = pupils["pupil"].array, checks.numbers(pupils[known], "pupils")
+    activity, environment, bmi = columns = values.reindex(columns=MEASURES).to_numpy().T
+    refuse(ids, "activity", activity, activity < 0, NOT_NEGATIVE)
+    refuse(ids, "bmi", bmi, bmi <= 0, "BMI must be positive. Leave unknown ones blank.")
     refuse(
-        pupils["pupil"],
+        ids,
         "environment",
         environment,
         (environment <= 0) | (environment > 2),
@@ -38,8 +37,9 @@ def check_pupils(pupils: pd.DataFrame) -> pd.DataFrame:
     )
     if np.fmax.reduce(activity) == 0:
         raise InputError("In pupils, 'activity' is 0 for everyone, so nothing can spread.")
-    who = {name: pupils[name].array for name in ("pupil", "group")}
-    return pd.DataFrame({**who, "activity": activity, "environment": environment, "bmi": bmi})
+    return pd.DataFrame(
+        {"pupil": ids, "group": pupils["group"].array} | dict(zip(MEASURES, columns, strict=True))
+    )
 
 
 def refuse(ids: ArrayLike, name: str, values: ArrayLike, wrong: ArrayLike, rule: str) -> None:

@@ -26,15 +26,19 @@ DECIMALS = 8
 class Cohort:
     """A school, or one class of it."""
 
-    pupils: pd.DataFrame  # as check_pupils returns it, and any columns added since
+    pupils: pd.DataFrame  # as check_pupils returns it; "tilt", an environment for all; and more
     named: csr_array  # pupil x nominee: the paper's weights w
     unit: float  # the user's activity per unit of the model's
-    usual_environment: float  # for a pupil without a score
     notes: list[str]
 
     @property
     def size(self) -> int:
         return len(self.pupils)
+
+    @cached_property
+    def group(self) -> np.ndarray:
+        """Each pupil's class, numbered from 0."""
+        return pd.factorize(self.pupils["group"])[0]
 
     @cached_property
     def measured(self) -> np.ndarray:
@@ -45,16 +49,10 @@ class Cohort:
         """On the model's scale; 0 for a pupil who was not measured."""
         return np.nan_to_num(self.pupils["activity"].to_numpy() / self.unit)
 
-    @property
-    def followup(self) -> np.ndarray:
-        """On the model's scale; NaN for a pupil who was not measured both times."""
-        return self.pupils["followup"].to_numpy() / self.unit
-
     @cached_property
     def wiring(self) -> tuple[np.ndarray, ...]:
         """As the daily step takes it."""
-        shares, scores = self.shares, self.pupils["environment"].to_numpy()
-        environment = np.where(np.isnan(scores), self.usual_environment, scores)
+        shares, environment = self.shares, self.pupils["tilt"].to_numpy(copy=True)
         # Unsigned positions spare the compiled loop a test of sign at each look-up.
         return shares.indptr.astype("u4"), shares.indices.astype("u4"), shares.data, environment
 
@@ -81,7 +79,7 @@ class Cohort:
 
         Ties are then settled by position, which amounts to a repeatable lottery.
         """
-        group, (pupil, nominee) = pd.factorize(self.pupils["group"])[0], self.named.nonzero()
+        group, (pupil, nominee) = self.group, self.named.nonzero()
         # Ranks within the class, so that neither the unit nor another class can reach the hash.
         traits = self.pupils[["environment", "bmi"]].assign(activity=self.activity).round(DECIMALS)
         own = fingerprint(*traits.groupby(group).rank("dense").fillna(0).to_numpy().T)
@@ -96,8 +94,7 @@ class Cohort:
     @cached_property
     def classes(self) -> list[Self]:
         """Each class of a shuffled school. Classes never influence each other."""
-        group = pd.factorize(self.pupils["group"])[0]
-        bounds = np.flatnonzero(np.diff(group, prepend=-1, append=-1))
+        bounds = np.flatnonzero(np.diff(self.group, prepend=-1, append=-1))
         return [self.take(slice(first, end)) for first, end in pairwise(bounds)]
 
     def require(self, column: str, user: str) -> None:
@@ -119,8 +116,12 @@ def prepare(network: nx.DiGraph, pupils: pd.DataFrame) -> Cohort:
     inside = known & (group[pupil] == group[nominee])
     keep = inside & (pupil != nominee) & (weight > 0)
     named = csr_array((weight[keep], (pupil[keep], nominee[keep])), (len(table),) * 2)
-    activity, scores = table["activity"].dropna(), table["environment"].dropna()
-    usual = float(np.median(scores)) if len(scores) else 1.0
+    activity, scores = (
+        values[~np.isnan(values)]
+        for values in (table["activity"].to_numpy(), table["environment"].to_numpy())
+    )
+    usual = np.median(scores) if len(scores) else 1.0
+    table["tilt"] = table["environment"].fillna(usual)
     notes = {
         "arcs left out, with an end that is not in the pupils table": (~known).sum(),
         "arcs left out, joining two classes": (known & ~inside).sum(),
@@ -137,7 +138,7 @@ def prepare(network: nx.DiGraph, pupils: pd.DataFrame) -> Cohort:
         ),
     }
     unit = activity.mean() / MEAN_ACTIVITY if len(activity) else 1.0
-    return Cohort(table, named, unit, usual, counted(notes))
+    return Cohort(table, named, unit, counted(notes))
 
 
 def _arcs(network: nx.DiGraph, table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -154,10 +155,7 @@ def _arcs(network: nx.DiGraph, table: pd.DataFrame) -> tuple[np.ndarray, np.ndar
     row_of = dict(zip(followers, rows.tolist(), strict=True))
     pupil = np.fromiter(map(row_of.get, chain.from_iterable(followers.values())), int)
     weights = [arc.get("weight", 1.0) for arcs in followers.values() for arc in arcs.values()]
-    try:
-        weight = np.array(weights, float)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"The network's weights must be numbers: {error}.") from error
+    weight = pd.to_numeric(np.array(weights), errors="coerce").astype(float)
     if not (np.isfinite(weight) & (weight >= 0)).all():
-        raise InputError("The network has a weight that is negative, infinite or missing.")
+        raise InputError("The network has a weight that is negative, infinite or not a number.")
     return pupil, np.repeat(rows, counts), weight

@@ -49,7 +49,7 @@ def locate(names: pd.Index, table: pd.DataFrame, what: str) -> np.ndarray:
     rows = everyone.get_indexer(names)
     if names.nlevels == 1 and len(names) and (rows < 0).all():
         # Ids read from a file are text, and ids typed in Python are often numbers.
-        rows = everyone.astype(str).get_indexer(names.astype(str))
+        return everyone.astype(str).get_indexer(names.astype(str))
     return rows
 
 
@@ -80,6 +80,11 @@ def mark(chosen: Pupils, table: pd.DataFrame, what: str) -> np.ndarray:
 
 def by_class(frame: pd.DataFrame) -> pd.DataFrame:
     """Sort rows by ``group`` as people count (2 before 10), keeping the order within a class."""
-    padded = frame["group"].astype(str).str.replace(r"\d+", lambda n: n[0].zfill(20), regex=True)
-    order = np.lexsort((frame["group"].to_numpy(str), padded.to_numpy(str)))
-    return frame.iloc[order].reset_index(drop=True)
+    return frame.sort_values(
+        "group",
+        key=lambda names: names.astype(str).str.replace(
+            r"\d+", lambda n: n[0].zfill(20), regex=True
+        ),
+        kind="stable",
+        ignore_index=True,
+    )

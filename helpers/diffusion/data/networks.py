@@ -6,9 +6,11 @@ from itertools import combinations
 import networkx as nx
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from helpers import InputError, checks
 from helpers.diffusion.data.checking import MAX_NOMINATIONS, check_pupils
+from helpers.diffusion.data.cohort import prepare
 from helpers.diffusion.data.ids import by_class, keys, locate, require_distinct, shares_ids
 from helpers.reports import attach_report, counted
 
@@ -110,12 +112,11 @@ def _class_list(nominations: pd.DataFrame, numbered: bool) -> pd.DataFrame:
     """Everyone who appears. A pupil who only gets named joins the class that names her most."""
     nominations = nominations.assign(group=nominations.get("group", "all"))
     checks.require_filled(nominations, ["group"], "nominations")
-    named = (
-        nominations.groupby("nominee")["group"]
-        .value_counts()
-        .index.to_frame(name=["pupil", "group"])
+    named = nominations.groupby("nominee")["group"].value_counts().index
+    everyone = pd.concat(
+        [nominations[["pupil", "group"]], named.to_frame(name=["pupil", "group"])],
+        ignore_index=True,
     )
-    everyone = pd.concat([nominations[["pupil", "group"]], named], ignore_index=True)
     return everyone.drop_duplicates(None if numbered else "pupil")
 
 
@@ -127,12 +128,11 @@ def _on_questions(
             raise InputError("questions= needs a 'question' column in nominations.")
         return nominations, np.zeros(len(nominations), int), 1
     checks.require_filled(nominations[nominations["nominee"].notna()], ["question"], "nominations")
-    asked = nominations["question"].dropna().unique()
     if questions is not None:
         if not (chosen := [questions] if isinstance(questions, str) else list(questions)):
             raise InputError("questions is empty. Leave it out to use every question.")
         for name in chosen:
-            checks.require_choice("question", name, asked)
+            checks.require_choice("question", name, nominations["question"].dropna().unique())
         nominations = nominations[nominations["question"].isin(chosen)]
     question, asked = pd.factorize(nominations["question"])
     return nominations, question, len(asked)
@@ -160,7 +160,7 @@ def class_densities(networks: Mapping[str, nx.DiGraph]) -> pd.DataFrame:
     >>> diffusion.class_densities(networks).loc["all"].tolist()
     [0.5, 0.5]
     """
-    return _shares(*_arcs_and_classes(networks, at_least=1))
+    return _shares(*_arcs(networks, at_least=1))
 
 
 def hamming_distances(networks: Mapping[str, nx.DiGraph]) -> pd.DataFrame:
@@ -185,30 +185,31 @@ def hamming_distances(networks: Mapping[str, nx.DiGraph]) -> pd.DataFrame:
     >>> diffusion.hamming_distances(networks).loc["all"].to_dict()
     {'x vs y': 1.0}
     """
-    arcs, group = _arcs_and_classes(networks, at_least=2)
-    return _shares({f"{a} vs {b}": arcs[a] ^ arcs[b] for a, b in combinations(arcs, 2)}, group)
+    arcs, pupils = _arcs(networks, at_least=2)
+    return _shares({f"{a} vs {b}": arcs[a] != arcs[b] for a, b in combinations(arcs, 2)}, pupils)
 
 
-def _arcs_and_classes(
+def _arcs(
     networks: Mapping[str, nx.DiGraph], at_least: int
-) -> tuple[dict[str, set], dict]:
+) -> tuple[dict[str, csr_array], pd.DataFrame]:
+    """Each network's arcs within classes, pupil x nominee, and the pupils that they share."""
     if not isinstance(networks, Mapping) or len(networks) < at_least:
         raise InputError(f"Give {at_least} or more networks by name: {{'friendship': network}}.")
-    group, *others = map(classes_of, networks.values())
-    if any(other != group for other in others):
+    pupils, *others = map(pupils_of, networks.values())
+    if any(set(keys(other, True)) != set(keys(pupils, True)) for other in others):
         raise InputError("The networks must be built on the same pupils table.")
-    return {name: set(network.edges) for name, network in networks.items()}, group
+    return {name: prepare(each, pupils).named > 0 for name, each in networks.items()}, pupils
 
 
-def _shares(arcs: dict[str, set], group: dict) -> pd.DataFrame:
-    size = by_class(pd.DataFrame({"group": group.values()})).groupby("group", sort=False).size()
-    counts = {
-        name: pd.Series([group[a] for a, b in pairs if a != b and group[a] == group[b]])
-        .value_counts()
-        .reindex(size.index, fill_value=0)
-        for name, pairs in arcs.items()
-    }
-    return pd.DataFrame(counts).div((size * (size - 1)).clip(lower=1), axis=0)
+def _shares(arcs: dict[str, csr_array], pupils: pd.DataFrame) -> pd.DataFrame:
+    given = pd.DataFrame({name: each.sum(axis=1) for name, each in arcs.items()})
+    size = by_class(pupils).groupby("group", sort=False).size()
+    return (
+        given.groupby(pupils["group"])
+        .sum()
+        .loc[size.index]
+        .div((size * (size - 1)).clip(lower=1), axis=0)
+    )
 
 
 def pupils_of(network: nx.DiGraph) -> pd.DataFrame:
@@ -231,14 +232,8 @@ def pupils_of(network: nx.DiGraph) -> pd.DataFrame:
     >>> diffusion.pupils_of(diffusion.build_network(named)).to_numpy().tolist()
     [['A', '7a'], ['B', '7a']]
     """
-    classes = classes_of(network)
-    ids = pd.Index(list(classes)).get_level_values(-1)  # of a pair, the number
-    return pd.DataFrame({"pupil": ids, "group": list(classes.values())})
-
-
-def classes_of(network: nx.DiGraph) -> dict:
-    """Each node's class."""
     classes = dict(network.nodes(data="group")) if isinstance(network, nx.DiGraph) else {}
     if not classes or None in classes.values():
         raise InputError("The network's nodes need a 'group'. Make it with build_network.")
-    return classes
+    ids = pd.Index(list(classes)).get_level_values(-1)  # of a pair, the number
+    return pd.DataFrame({"pupil": ids, "group": list(classes.values())})

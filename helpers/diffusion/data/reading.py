@@ -17,8 +17,10 @@ from helpers.diffusion.data.shapes.cells import note_unused, owners
 from helpers.diffusion.data.survey import AFFLUENCE_ITEMS
 from helpers.tables import ReadOptions, Source, Table, open_table
 
-_PUPIL = ["id", "pupil id", "student", "student id", "child", "child id", "person"]
-_GROUP = ["class", "classroom", "class id"]
+_HEADINGS = {
+    "pupil": ["id", "pupil id", "student", "student id", "child", "child id", "person"],
+    "group": ["class", "classroom", "class id"],
+}
 
 
 def read_pupils(
@@ -37,6 +39,8 @@ def read_pupils(
         Our names to yours, such as ``{"group": "Klas", "activity": "Steps"}``.
     keep : list of str
         Further columns to keep under your own names, such as one to balance a list by.
+    **options
+        ``where``, ``sheet``, ``missing`` and the rest of :class:`helpers.tables.ReadOptions`.
 
     Returns
     -------
@@ -58,7 +62,7 @@ def read_pupils(
         [["pupil", "group"]],
         columns,
         optional=["sex", *measures],
-        aliases={"pupil": _PUPIL, "group": _GROUP, "activity": ["steps"]},
+        aliases=_HEADINGS | {"activity": ["steps"]},
         **options,
     )
     pupils = owners(table).assign(
@@ -84,6 +88,8 @@ def read_followup(
     columns : dict, optional
         Our names to yours. If the follow-up is a column of the class list, give that file and
         ``{"activity": "its name"}``.
+    **options
+        ``where``, ``sheet``, ``missing`` and the rest of :class:`helpers.tables.ReadOptions`.
 
     Returns
     -------
@@ -97,7 +103,7 @@ def read_followup(
     >>> len(diffusion.read_followup(datasets.example_path("2_interventions/followup.csv")))
     451
     """
-    aliases = {"pupil": _PUPIL, "group": _GROUP, "activity": ["steps", "followup"]}
+    aliases = _HEADINGS | {"activity": ["steps", "followup"]}
     table = open_table(path, [["pupil", "activity"]], columns, aliases=aliases, **options)
     who = ids.to_frame() if (ids := table.ids("pupil")).is_unique else owners(table)
     note_unused(table)
@@ -137,6 +143,8 @@ def read_nominations(
         In a wide file, the sets of columns, such as ``["friend", "advice"]``; needed if several
         could hold nominees. In a table of all pairs, the 1/0 columns, one per question. In a
         file with a column ``question``, the values to keep.
+    **options
+        ``where``, ``sheet``, ``missing`` and the rest of :class:`helpers.tables.ReadOptions`.
 
     Returns
     -------
@@ -151,9 +159,9 @@ def read_nominations(
     ['pupil', 'nominee', 'question', 'group']
     """
     aliases = {
-        "pupil": ["ego", "ego id", "nominator", *_PUPIL],
+        "pupil": ["ego", "ego id", "nominator", *_HEADINGS["pupil"]],
         "nominee": ["alter", "alter id", "nominees"],
-        "group": _GROUP,
+        "group": _HEADINGS["group"],
         "named": ["tie", "nominated"],
     }
     table = open_table(
@@ -209,8 +217,7 @@ def _require_one_spelling(table: Table, labels: pd.Series) -> None:
 
 def _amounts(table: Table, name: str) -> pd.Series:
     values = table.numbers(name)
-    if (low := values.min()) < 0:
-        raise table.error(name, values.idxmin(), f"{low:g} is negative. If a code, pass missing=.")
+    table.refuse(name, values < 0, "is negative. If it is a code for a gap, pass missing=.")
     if values.isna().any():
         table.note(f"{name}: missing for {values.isna().sum():,} pupils.")
     return values

@@ -39,19 +39,17 @@ def environment_from_affluence(survey: pd.DataFrame) -> pd.Series:
     [0.5]
     """
     checks.require_columns(survey, list(AFFLUENCE_ITEMS), "survey")
-    affluence = np.zeros(len(survey))
+    answers = checks.numbers(survey[list(AFFLUENCE_ITEMS)], "survey", codes=False)
     for item, highest in AFFLUENCE_ITEMS.items():
-        answers = checks.numbers(survey[item], "survey", codes=False)
-        wrong = answers.notna() & ~answers.isin(range(highest + 1))
         refuse(
             survey.get("pupil", survey.index),
             item,
-            answers,
-            wrong,
+            answers[item],
+            ~answers[item].isin([np.nan, *range(highest + 1)]),
             f"Answers run from 0 to {highest}, which stands for any more too.",
         )
-        affluence += answers.to_numpy() * 3 / highest
-    return pd.Series(np.maximum(2 - affluence / 6, 0.1), survey.index, name="environment")
+    affluence = (answers * 3 / pd.Series(AFFLUENCE_ITEMS)).sum(axis=1, skipna=False)
+    return (2 - affluence / 6).clip(lower=0.1).rename("environment")
 
 
 def activity_from_steps(
@@ -157,10 +155,9 @@ def filter_classes(
     checks.require_between("participation", participation, 0, 1)
     checks.require_columns(pupils, ["activity"], "pupils")
     table = check_pupils(pupils)
-    size = listed = table.groupby("group").size()
-    if enrolled is not None:
-        stated = pd.Series(enrolled, name="enrolled").reindex(listed.index)
-        size = checks.numbers(stated, "enrolled", codes=False)
+    listed = table.groupby("group").size()
+    stated = pd.Series(listed if enrolled is None else enrolled, name="enrolled")
+    size = checks.numbers(stated.reindex(listed.index), "enrolled", codes=False)
     if wrong := list(size.index[~(size >= listed)]):
         raise InputError(
             f"enrolled is missing, or below the pupils listed, for class {checks.some(wrong)}."

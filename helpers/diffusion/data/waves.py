@@ -23,12 +23,11 @@ class TooLittleData(InputError):
 
 
 def two_waves(network: nx.DiGraph, pupils: pd.DataFrame, followup: pd.Series) -> Cohort:
-    """A shuffled school whose table has a column ``followup``."""
+    """A shuffled school whose table has a column ``followup``, on the model's scale."""
     school = prepare(network, pupils)
     later, notes = check_followup(followup, school.pupils)
-    return replace(
-        school, pupils=school.pupils.assign(followup=later), notes=school.notes + notes
-    ).shuffled()
+    table = school.pupils.assign(followup=later / school.unit)
+    return replace(school, pupils=table, notes=school.notes + notes).shuffled()
 
 
 def check_followup(followup: pd.Series, table: pd.DataFrame) -> tuple[np.ndarray, list[str]]:
@@ -52,8 +51,7 @@ def check_followup(followup: pd.Series, table: pd.DataFrame) -> tuple[np.ndarray
             "followup is not indexed by the ids of the pupils table. "
             "Use table.set_index('pupil')['activity']."
         )
-    later = np.full(len(table), np.nan)
-    later[rows[rows >= 0]] = values.to_numpy()[rows >= 0]
+    later = values.set_axis(rows)[rows >= 0].reindex(range(len(table))).to_numpy()
     both = ~np.isnan(later + baseline)
     if both.sum() < MIN_PUPILS:
         raise TooLittleData(

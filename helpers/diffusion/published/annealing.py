@@ -1,22 +1,21 @@
 """The paper's calibration: a coarse grid, then simulated annealing (its section 3.5)."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 
-from helpers.diffusion.data.cohort import Cohort
 from helpers.diffusion.data.waves import two_waves
 from helpers.diffusion.simulation.model import DiffusionModel, check_settings
-from helpers.diffusion.simulation.runs import grid_of, misses
+from helpers.diffusion.simulation.runs import misses
 from helpers.diffusion.targeting.search import TIE, first_best
 from helpers.repeat import Seed, generator
 
 # The grid, the start, the limits and the schedule are the paper's.
-_GRID = grid_of(np.arange(20) / 20, np.arange(20) / 20)
-_START = (0.2, 0.05)
-_LOWEST, _HIGHEST = (1e-4, 1e-4), (1.0, 0.4)
+_GRID = np.array(list(product(np.arange(20) / 20, repeat=2)))
+_START, _LOWEST, _HIGHEST = (0.2, 0.05), (1e-4, 1e-4), (1.0, 0.4)
 _TEMPERATURES, _NEIGHBOURS = 0.9 ** np.arange(44), 20  # from 1 down to 0.01
 #: The paper does not define a neighbour. Ours multiplies each parameter by exp(N(0, this)),
 #: because the rate has to travel from 0.05 to a tenth of that.
@@ -77,33 +76,30 @@ def calibrate_as_published(
     """
     check_settings(DiffusionModel(days=days))
     school = two_waves(network, pupils, followup)
-    rng, state = generator(random_state), np.array(_START)
-    (error,), explodes = _errors(school, state[None], days)
-    tried = [np.array([[*state, error, explodes[0], 1.0]])]
+    rng = generator(random_state)
+
+    def scored(pairs: np.ndarray) -> np.ndarray:
+        """A row for each pair: threshold, rate, error, and whether it explodes."""
+        squares, explodes = misses(school, pairs, days)
+        return np.c_[pairs, squares.sum(axis=1), explodes]
+
+    state = scored(np.array([_START]))[0]
+    tried = [[*state, 1.0]]
     for temperature in _TEMPERATURES:
         steps = np.exp(rng.normal(0, _STEP, (_NEIGHBOURS, 2)))
-        neighbours = np.clip(state * steps, _LOWEST, _HIGHEST).round(6)
-        errors, explodes = _errors(school, neighbours, days)
-        # Metropolis: a rise in error is accepted with probability exp(-rise / temperature).
-        allowances = rng.exponential(temperature, _NEIGHBOURS)
-        for neighbour, its_error, allowance in zip(neighbours, errors, allowances, strict=True):
-            if its_error < error + allowance + TIE:
-                state, error = neighbour, its_error
-        tried.append(np.c_[neighbours, errors, explodes, np.full(_NEIGHBOURS, temperature)])
+        for neighbour in scored(np.clip(state[:2] * steps, _LOWEST, _HIGHEST).round(6)):
+            tried.append([*neighbour, temperature])
+            # Metropolis: a rise in error is accepted with probability exp(-rise / temperature).
+            if neighbour[2] - state[2] < rng.exponential(temperature) + TIE:
+                state = neighbour
     names = ["threshold", "rate", "error", "explodes"]
-    path = pd.DataFrame(np.vstack(tried), columns=[*names, "temperature"])
-    grid = pd.DataFrame(np.c_[_GRID, *_errors(school, _GRID, days)], columns=names)
+    path = pd.DataFrame(tried, columns=[*names, "temperature"])
     best = path.iloc[first_best(-path["error"].to_numpy())]
     return PublishedCalibration(
         model=DiffusionModel(float(best["threshold"]), float(best["rate"]), days),
         error=float(best["error"]),
-        error_without_change=float(np.nansum((school.followup - school.activity) ** 2)),
-        grid=grid.astype({"explodes": bool}),
+        error_without_change=float(((school.pupils["followup"] - school.activity) ** 2).sum()),
+        grid=pd.DataFrame(scored(_GRID), columns=names).astype({"explodes": bool}),
         path=path.astype({"explodes": bool}),
         report_=school.notes,
     )
-
-
-def _errors(school: Cohort, pairs: np.ndarray, days: int) -> tuple[np.ndarray, np.ndarray]:
-    squares, explodes = misses(school, pairs, days)
-    return squares.sum(axis=1), explodes

@@ -1,7 +1,7 @@
 """The recommended calibration: fit the model, and ask whether the data support it at all."""
 
 from dataclasses import dataclass, replace
-from functools import partial
+from itertools import product
 
 import networkx as nx
 import numpy as np
@@ -13,13 +13,14 @@ from helpers.diffusion.data.cohort import MEAN_ACTIVITY, Cohort
 from helpers.diffusion.data.waves import TooLittleData, two_waves
 from helpers.diffusion.recommended.influence import MIN_CLASSES, centred, weigh_friendships
 from helpers.diffusion.simulation.model import DiffusionModel, check_settings
-from helpers.diffusion.simulation.runs import grid_of, misses
+from helpers.diffusion.simulation.runs import misses
 from helpers.diffusion.targeting.search import TIE, first_best
 from helpers.repeat import Seed, repeat
-from helpers.reports import report
 
 #: Both parameters matter by their order of magnitude, so the steps are equal ratios.
-GRID = grid_of(np.geomspace(0.01, 0.8, 24).round(4), np.geomspace(0.0002, 0.04, 16).round(5))
+GRID = np.array(
+    list(product(np.geomspace(0.01, 0.8, 24).round(4), np.geomspace(0.0002, 0.04, 16).round(5)))
+)
 #: Standard errors by which classmates must have converged: a one-sided test at 1%.
 CONVERGED = 2.33
 #: More folds than this would only cost time.
@@ -104,9 +105,9 @@ def calibrate(
     checks.require_whole("n_rewirings", n_rewirings, 0, 1_000)
     check_settings(DiffusionModel(days=days))
     school = two_waves(network, pupils, followup)
-    scored = np.isfinite(school.followup)
-    before, after = school.activity[scored], school.followup[scored]
-    group = pd.factorize(school.pupils["group"][scored])[0]
+    scored = school.pupils["followup"].notna().to_numpy()
+    before, after = school.activity[scored], school.pupils["followup"].to_numpy()[scored]
+    group = pd.factorize(school.group[scored])[0]
     # A fold is a class or, where classes are few, a pupil.
     fold = (group if group.max() + 1 >= MIN_CLASSES else np.arange(len(group))) % _MAX_FOLDS
 
@@ -124,37 +125,35 @@ def calibrate(
         n_jobs=n_jobs,
         label="Networks",
     )
-    shrinkage = partial(_shrinkage_error, before, after, group, fold)
     sums = {
         "diffusion model": _held_out(real),
         "no change": ((after - before) ** 2).sum(),
-        "shrinkage to the class mean": shrinkage(drift=False),
-        "shrinkage and a common change": shrinkage(drift=True),
+        "shrinkage to the class mean": _shrinkage_error(before, after, group, fold, drift=False),
+        "shrinkage and a common change": _shrinkage_error(before, after, group, fold, drift=True),
     }
     if rewired:
         sums["model on rewired networks"] = np.mean([_held_out(errors) for errors in rewired])
-    forecasts_best = sums["diffusion model"] < min(list(sums.values())[1:3]) - TIE
     errors = (pd.Series(sums, name="error") / len(after)) ** 0.5 * school.unit
+    grid = pd.DataFrame(GRID, columns=["threshold", "rate"]).assign(
+        error=(real.sum(axis=0) / len(after)) ** 0.5 * school.unit
+    )
+    best, bounded = first_best(-real.sum(axis=0)), np.isfinite(real[0])
     convergence = _convergence(before, after, group)
-    bounded = np.isfinite(real[0])
-    grid, real = pd.DataFrame(GRID[bounded], columns=["threshold", "rate"]), real[:, bounded]
-    grid["error"] = (real.sum(axis=0) / len(after)) ** 0.5 * school.unit
-    best = first_best(-real.sum(axis=0))
-    beats_baselines = bool(forecasts_best and convergence > CONVERGED)
+    forecasts = bool(sums["diffusion model"] < min(list(sums.values())[1:3]) - TIE)
+    converged = convergence > CONVERGED
     try:
-        effects, influence = weigh_friendships(school)
-        finding = report(effects)[0]
+        _, influence, finding = weigh_friendships(school)
     except TooLittleData as reason:
         influence, finding = False, str(reason)
     return Calibration(
         model=DiffusionModel(float(grid["threshold"][best]), float(grid["rate"][best]), days),
         errors=errors.rename_axis("forecast"),
         convergence=convergence,
-        beats_baselines=beats_baselines,
-        supported=beats_baselines and influence,
-        verdict=_verdict(forecasts_best, convergence > CONVERGED, influence, finding),
-        grid=grid,
-        plausible=grid[_as_good(real, best)].reset_index(drop=True),
+        beats_baselines=forecasts and converged,
+        supported=forecasts and converged and influence,
+        verdict=_verdict(forecasts, converged, influence, finding),
+        grid=grid[bounded].reset_index(drop=True),
+        plausible=grid[bounded][_as_good(real[:, bounded], real[:, best])].reset_index(drop=True),
         noise=float(errors["diffusion model"] / school.unit / MEAN_ACTIVITY),
         report_=school.notes,
     )
@@ -176,11 +175,11 @@ def _held_out(sums: np.ndarray) -> float:
     )
 
 
-def _as_good(sums: np.ndarray, best: int) -> np.ndarray:
+def _as_good(sums: np.ndarray, best: np.ndarray) -> np.ndarray:
     """Which cells fit within two standard errors of the best, comparing fold by fold."""
-    excess = sums - sums[:, [best]]
+    excess = sums - best[:, None]
     # A cell that is far out in one class would hide behind its own large standard error.
-    spread = np.minimum(excess.std(axis=0, ddof=1), sums[:, best].std(ddof=1))
+    spread = np.minimum(excess.std(axis=0, ddof=1), best.std(ddof=1))
     return excess.mean(axis=0) <= 2 * spread / len(sums) ** 0.5 + TIE
 
 
@@ -188,8 +187,8 @@ def _shrinkage_error(
     before: np.ndarray, after: np.ndarray, group: np.ndarray, fold: np.ndarray, drift: bool
 ) -> float:
     """Held-out error of: class mean + a share of one's distance from it [+ a common change]."""
-    centre = before - centred(before, group)
-    design, change = np.c_[np.full(len(before), drift), before - centre], after - centre
+    distance = centred(before, group)
+    design, change = np.c_[np.full(len(before), drift), distance], after - (before - distance)
     fits = {own: np.linalg.lstsq(design[fold != own], change[fold != own])[0] for own in set(fold)}
     return ((change - np.vecdot(design, [fits[own] for own in fold])) ** 2).sum()
 
@@ -203,18 +202,21 @@ def _convergence(before: np.ndarray, after: np.ndarray, group: np.ndarray) -> fl
     return float(fall.mean() / standard_error) if standard_error > TIE else 0.0
 
 
-def _verdict(forecasts_best: bool, converged: bool, influence: bool, finding: str) -> str:
+def _verdict(forecasts: bool, converged: bool, influence: bool, finding: str) -> str:
+    """Each test's result, and no more than they show together."""
     return " ".join(
         [
-            "The follow-up supports the model, which passes three tests."
-            if forecasts_best and converged and influence
-            else "The follow-up does not support the model, which must pass three tests.",
-            "It forecasts held-out pupils better than no change or shrinkage to the class mean."
-            if forecasts_best
-            else "A forecast that ignores the network does as well or better.",
-            "Classmates' measured activity became more alike."
+            "The follow-up supports the model, as far as three tests can: they do not prove its "
+            "equations, or that a programme would spread."
+            if forecasts and converged and influence
+            else "The follow-up does not support the model, which must pass all of three tests.",
+            "(1) Passed: on held-out pupils it forecasts better than no change and than shrinkage "
+            "to the class mean."
+            if forecasts
+            else "(1) Not passed: a forecast that ignores the network does as well or better.",
+            "(2) Passed: classmates' measured activity became more alike, for whatever reason."
             if converged
-            else "Classmates did not clearly become more alike.",
-            finding,
+            else "(2) Not passed: classmates did not clearly become more alike.",
+            f"(3) {'Passed' if influence else 'Not passed'}: {finding[0].lower()}{finding[1:]}",
         ]
     )

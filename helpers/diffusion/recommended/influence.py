@@ -72,15 +72,18 @@ def peer_effect(network: nx.DiGraph, pupils: pd.DataFrame, followup: pd.Series) 
     [True, False]
     """
     school = two_waves(network, pupils, followup)
-    effects = weigh_friendships(school)[0]
-    return attach_report(effects, report(effects) + school.notes)
+    effects, _, finding = weigh_friendships(school)
+    return attach_report(effects, [finding, *report(effects), *school.notes])
 
 
-def weigh_friendships(school: Cohort) -> tuple[pd.DataFrame, bool]:
-    """The three effects, whose report starts with the finding, and whether they show influence."""
-    school = school.take(np.flatnonzero(np.isfinite(school.followup)))
-    group, shares = pd.factorize(school.pupils["group"])[0], school.shares
-    x, y = _normal_scores(school.activity, group), _normal_scores(school.followup, group)
+def weigh_friendships(school: Cohort) -> tuple[pd.DataFrame, bool, str]:
+    """The three effects, whether they show influence, and that finding in words."""
+    school = school.take(np.flatnonzero(school.pupils["followup"].notna()))
+    group, shares = school.group, school.shares
+    x, y = (
+        _normal_scores(wave, group)
+        for wave in (school.activity, school.pupils["followup"].to_numpy())
+    )
     namers = shares.sum(axis=1) > 0
     cluster = group if len(set(group[namers])) >= MIN_CLASSES else _circles(shares)
     if len(set(cluster[namers])) < MIN_CLASSES or min(map(np.std, (x, y, x - y))) < 10**-DECIMALS:
@@ -92,8 +95,11 @@ def weigh_friendships(school: Cohort) -> tuple[pd.DataFrame, bool]:
     # Friends are compared with her other classmates, or her own noise would enter their mean.
     friends = namers * (shares @ x + x / np.maximum(np.bincount(group) - 1, 1)[group])
     one_way = one_way_ties(shares) @ x
-    own = namers * np.array([x * x, x * y, y * y])
-    products = [*own, friends * x, friends * y, friends**2, one_way * y, one_way * (shares @ x)]
+    products = [
+        *namers * np.array([x * x, x * y, y * y]),
+        *friends * np.array([x, y, friends]),
+        *one_way * np.array([y, shares @ x]),
+    ]
     sums = pd.DataFrame(np.transpose(products)).groupby(cluster).sum().to_numpy()
     sums = sums[sums.any(axis=1)]
 
@@ -118,7 +124,7 @@ def weigh_friendships(school: Cohort) -> tuple[pd.DataFrame, bool]:
         "That does not rule influence out."
     )
     alone = {"pupils who count only as friends, naming nobody measured twice": (~namers).sum()}
-    return attach_report(effects, [finding, *counted(alone)]), follow
+    return attach_report(effects, counted(alone)), follow, finding
 
 
 @np.errstate(divide="ignore", invalid="ignore")
@@ -142,9 +148,7 @@ def one_way_ties(shares: csr_array) -> csr_array:
     """
     net, tied = shares - shares.T, shares + shares.T
     standing = cg(laplacian(tied), net.sum(axis=1).round(14), rtol=1e-12, atol=1e-11)[0]
-    balanced = csr_array(net - (tied * standing[:, None] - tied * standing))
-    balanced.data = balanced.data.round(DECIMALS)
-    return balanced
+    return round(csr_array(net - (tied * standing[:, None] - tied * standing)), DECIMALS)
 
 
 def centred(values: np.ndarray, group: np.ndarray) -> np.ndarray:

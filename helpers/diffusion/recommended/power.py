@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from scipy import stats
+from sklearn.linear_model import LinearRegression
 
 from helpers import InputError, checks
 from helpers.diffusion.data.checking import check_pupils
@@ -64,16 +65,14 @@ def trial_size(
     gains = checks.numbers(pd.Series(gain, name="gain"), "gain", missing_ok=False, codes=False)
     checks.require_between("power", power, 0.5, 0.999)
     checks.require_between("alpha", alpha, 0.001, 0.2)
-    table, notes = check_pupils(pupils), ["The sizes hold if the gain is real, and nobody leaves."]
-    outcome = table["activity"]
+    table = check_pupils(pupils)
+    outcome, left_out = table["activity"], list[str]()
     if followup is not None:
         later, left_out = check_followup(followup, table)
-        baseline, notes = outcome[~np.isnan(later)], notes + left_out
-        known = np.c_[
-            np.ones(len(baseline)), baseline, baseline.groupby(table["group"]).transform("mean")
-        ]
+        baseline = outcome[~np.isnan(later)]
+        known = np.c_[baseline, baseline.groupby(table["group"]).transform("mean")]
         later = pd.Series(later)[baseline.index]
-        outcome = later - known @ np.linalg.lstsq(known, later)[0]
+        outcome = later - LinearRegression().fit(known, later).predict(known)
     if not outcome.std() > 0:
         raise InputError("trial_size needs 'activity' in the pupils table, and it must vary.")
     classes = outcome.dropna().groupby(table["group"]).agg(["size", "mean", "var"])
@@ -86,9 +85,18 @@ def trial_size(
     # Beyond a signal of 30 standard errors the power is 1, and its formula loses precision.
     enough = stats.nct.sf(stats.t.isf(alpha / 2, degrees), degrees, signal.clip(max=30)) >= power
     needed = 2 * np.where(enough, _PER_ARM, np.inf).min(axis=1)
-    sizes = {"classes": needed, "pupils": np.ceil(needed * classes["size"].mean())}
-    result = pd.DataFrame({"sd": outcome.std(), "icc": icc, **sizes}, pd.Index(gains))
-    return attach_report(result, notes)
+    sizes = pd.DataFrame(
+        {
+            "sd": outcome.std(),
+            "icc": icc,
+            "classes": needed,
+            "pupils": np.ceil(needed * classes["size"].mean()),
+        },
+        pd.Index(gains),
+    )
+    return attach_report(
+        sizes, ["The sizes hold if the gain is real, and nobody leaves.", *left_out]
+    )
 
 
 def _icc(classes: pd.DataFrame) -> float:

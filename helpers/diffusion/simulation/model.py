@@ -5,7 +5,6 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from helpers import InputError, checks
-from helpers.diffusion.data.checking import MAX_DAYS
 from helpers.diffusion.data.cohort import prepare
 from helpers.diffusion.data.ids import Pupils, keys, mark
 from helpers.diffusion.simulation.runs import CEILING, every_day
@@ -83,9 +82,12 @@ class DiffusionModel(BaseEstimator):
         targeted = mark(targets, school.pupils, "targets")
         start = school.activity * (1 + boost * targeted)
         history = every_day(school, start[None], self.threshold, self.rate, self.days)[..., 0]
-        history *= school.unit
-        days = pd.RangeIndex(self.days + 1, name="day")
-        result = pd.DataFrame(history, days, keys(school.pupils), copy=False)
+        result = pd.DataFrame(
+            history * school.unit,
+            pd.RangeIndex(self.days + 1, name="day"),
+            keys(school.pupils),
+            copy=False,
+        )
         idle = {"targets left out, lacking activity": (targeted & ~school.measured).sum()}
         return attach_report(result.loc[:, school.measured], school.notes + counted(idle))
 
@@ -95,5 +97,5 @@ def check_settings(model: DiffusionModel, boost: float = 0.0) -> None:
         raise InputError(f"model must be a DiffusionModel, not {type(model).__name__}.")
     checks.require_between("threshold", model.threshold, 0, CEILING)
     checks.require_between("rate", model.rate, 0, 1)
-    checks.require_whole("days", model.days, 1, MAX_DAYS)
+    checks.require_whole("days", model.days, 1, 3_650)  # ten years outlast any class
     checks.require_between("boost", boost, 0, 1)

@@ -10,6 +10,9 @@ from numba import njit
 #: The weights as a sparse matrix (each pupil's first arc; each arc's nominee and share of her
 #: weights), and each pupil's environment.
 Wiring = tuple[np.ndarray, ...]
+#: With ordinal activity a pull can equal the threshold, or zero, exactly. Without a tolerance the
+#: order of a sum would then decide who moves.
+TOLERANCE = 1e-9
 
 
 @njit(forceinline=True, error_model="numpy")
@@ -50,10 +53,12 @@ def one_day(
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def run(
-    wiring: Wiring, history: np.ndarray, threshold: np.ndarray, rate: np.ndarray, days: int
-) -> None:
-    """Start from ``history[0]`` and fill in the days after it, going round if it is short."""
+def run(wiring: Wiring, history: np.ndarray, settings: np.ndarray, days: int) -> None:
+    """Start from ``history[0]`` and fill in the days after it, going round if it is short.
+
+    ``settings`` has a row of thresholds and a row of rates, with a column for each scenario.
+    """
+    threshold, rate = np.maximum(settings[0] - TOLERANCE, TOLERANCE), settings[1]
     for day in range(days):
         today, tomorrow = history[day % len(history)], history[(day + 1) % len(history)]
         if len(rate) == 1:  # the same call, but knowing the 1 makes it several times faster

@@ -109,9 +109,8 @@ class Chooser:
 
     def finish(self, starts: np.ndarray) -> np.ndarray:
         """Final activity under the model's own parameters, which must not explode."""
-        threshold, rate = self.parameters[0]
-        finals = last_day(self.room, starts, threshold, rate, self.model.days)
-        require_bounded(self.room, starts, finals, threshold, rate)
+        finals = last_day(self.room, starts, self.parameters[0], self.model.days)
+        require_bounded(self.room, starts, finals, *self.parameters[0])
         return finals
 
 

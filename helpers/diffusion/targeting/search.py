@@ -36,8 +36,7 @@ class Objective:
 
     def _score(self, lists: np.ndarray) -> np.ndarray:
         starts = ((1 + self.boost * lists[:, None]) * self.versions).reshape(-1, self.room.size)
-        threshold, rate = np.tile(self.parameters, (len(lists), 1)).T
-        finals = last_day(self.room, starts, threshold, rate, self.days)
+        finals = last_day(self.room, starts, np.tile(self.parameters, (len(lists), 1)), self.days)
         # A run that explodes earns nothing, or the search would seek such runs out.
         wild = exploded(self.room, starts, finals).any(axis=1, keepdims=True)
         return np.where(wild, starts, finals).sum(axis=1).reshape(len(lists), -1).mean(axis=1)
