@@ -12,9 +12,14 @@ from sklearn.base import clone
 
 from helpers import InputError, checks
 from helpers.repeat import Seed, generator, repeat
-from helpers.topics._area_model import AreaModel
+from helpers.topics.area_model import AreaModel
 from helpers.topics.data.alignment import AreaTables, align_tables
-from helpers.topics.data.checking import MIN_KNOWN_AREAS, require_known, require_matched
+from helpers.topics.data.checking import (
+    MIN_KNOWN_AREAS,
+    refuse_labels,
+    require_known,
+    require_matched,
+)
 from helpers.topics.data.precision import ByArea
 from helpers.topics.published import scores
 from helpers.topics.published.baselines import TrainingMean
@@ -241,8 +246,9 @@ def repeated_splits(
     """
     tables = align_tables(counts, outcomes, coordinates, **known)
     n_surveyed = tables.outcomes.notna().any(axis=1).sum()
-    for share in train_shares:
-        checks.require_between("train_shares", share, 0, 1)
+    refuse_labels(
+        [x for x in train_shares if not 0 < x < 1], "train_shares lie from 0 to 1, unlike"
+    )
     sizes = {share: round(share * n_surveyed) for share in train_shares}
     return _score_sizes(models, tables, "train_share", sizes, n_repeats, random_state, n_jobs)
 
@@ -287,9 +293,10 @@ def learning_curve(
 
 def _named(models: Models) -> dict[str, AreaModel]:
     named = dict(models) if isinstance(models, Mapping) else {type(models).__name__: models}
-    for name, model in named.items():
-        if not isinstance(model, AreaModel):
-            raise InputError(f"'{name}' is not a model of areas, such as AreaPredictor().")
+    refuse_labels(
+        [name for name, model in named.items() if not isinstance(model, AreaModel)],
+        "This is not a model of areas, such as AreaPredictor():",
+    )
     if not isinstance(named.get(BASELINE, TrainingMean()), TrainingMean):
         raise InputError(f"The name '{BASELINE}' is kept for the baseline. Choose another.")
     return {BASELINE: TrainingMean(), **named}
@@ -301,8 +308,7 @@ def _units(areas: pd.Index, districts: pd.Series | None) -> np.ndarray:
         return np.arange(len(areas))
     if not isinstance(districts, pd.Series) or districts.index.has_duplicates:
         raise InputError("districts must be a Series with one entry for each area code.")
-    districts = districts.dropna()
-    require_matched(areas.difference(districts.index), "outcomes", districts.index, "districts")
+    require_matched(areas, "outcomes", districts.dropna().index, "districts")
     units = pd.factorize(districts.loc[areas])[0]
     if units.max() == 0:
         raise InputError("Every surveyed area is in the same district, so none can be held out.")
@@ -356,21 +362,27 @@ def _predict_rest(
     """
     shown = tables.outcomes.loc[training].reindex(tables.outcomes.index)
     hidden = tables.outcomes.drop(training).dropna(how="all")
-    require_known(shown, " once some are held out")
-    results = {}
-    for name, model in models.items():
-        fitted = clone(model)._fit_aligned(replace(tables, outcomes=shown))
-        covered = np.nan
-        if isinstance(fitted, AreaPredictor):
-            predicted = fitted.predictions_.reindex(shown.index)
-            lower, upper = (limit.reindex(shown.index) for limit in fitted.predict_interval(level))
-            # Margins add as standard deviations do, so each side widens by the figure's noise.
-            noise = special.ndtri((1 + level) / 2) ** 2 * tables.precision.noise(predicted)
-            margin = (upper - predicted).where(tables.outcomes > predicted, predicted - lower)
-            inside = (tables.outcomes - predicted) ** 2 <= margin**2 + noise
-            covered = inside.loc[hidden.index].to_numpy().sum()
-        results[name] = fitted.predictions_.loc[hidden.index], covered
-    return results
+    require_known(shown, ", once some are held out,")
+    fits = {n: clone(m)._fit_aligned(replace(tables, outcomes=shown)) for n, m in models.items()}
+    return {
+        name: (model.predictions_.loc[hidden.index], _count_covered(model, hidden, tables, level))
+        for name, model in fits.items()
+    }
+
+
+def _count_covered(
+    model: AreaModel, hidden: pd.DataFrame, tables: AreaTables, level: float
+) -> float:
+    """How many hidden figures lie in the model's intervals; NaN for a model that has none."""
+    if not isinstance(model, AreaPredictor):
+        return np.nan
+    predicted, lower, upper = (
+        table.loc[hidden.index] for table in (model.predict(), *model.predict_interval(level))
+    )
+    # Margins add as standard deviations do, so each side widens by the figure's noise.
+    noise = special.ndtri((1 + level) / 2) ** 2 * tables.precision.noise(predicted)
+    margin = (upper - predicted).where(hidden > predicted, predicted - lower)
+    return ((hidden - predicted) ** 2 <= margin**2 + noise.loc[hidden.index]).sum().sum()
 
 
 def _score_split(

@@ -10,11 +10,11 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
-from helpers import InputError, checks
+from helpers import checks
 from helpers.repeat import Seed, generator
-from helpers.topics._names import name_by_largest
 from helpers.topics.data.alignment import order_rows
-from helpers.topics.data.checking import check_counts
+from helpers.topics.data.checking import check_counts, refuse_labels
+from helpers.topics.data.names import name_by_largest
 
 MAX_LIFESTYLES = 500
 # Half an extra check-in for each lifestyle (Jeffreys' prior) keeps every mix off zero.
@@ -56,8 +56,8 @@ def em_step(
     surprise = mix @ profiles
     np.divide(counts, surprise, out=surprise)
     return (
-        _shares(mix * (surprise @ profiles.T) + mix_prior),
-        _shares(profiles * (mix.T @ surprise) + profile_prior),
+        shares(mix * (surprise @ profiles.T) + mix_prior),
+        shares(profiles * (mix.T @ surprise) + profile_prior),
     )
 
 
@@ -66,14 +66,14 @@ def city_prior(counts: np.ndarray) -> np.ndarray:
     n_categories = counts.shape[1]
     # Each well-measured area has one vote, so that the busiest cannot speak for the city.
     votes = 1 / (counts.sum(axis=1) + n_categories)
-    return n_categories * _shares((votes @ counts + votes.mean())[None])
+    return n_categories * shares((votes @ counts + votes.mean())[None])
 
 
 def starting_point(
     counts: np.ndarray, n_lifestyles: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Start from even mixes, and from the profiles of well-measured areas that differ most."""
-    candidates = _shares(counts + city_prior(counts))
+    candidates = shares(counts + city_prior(counts))
     roots = np.sqrt(candidates)
     unexplained = np.ones(len(roots))
     directions = np.zeros((n_lifestyles, counts.shape[1]))
@@ -89,11 +89,20 @@ def starting_point(
     # A power of its own keeps each lifestyle apart from one that starts from the same area.
     powers = rng.uniform(0.9, 1.1, (n_lifestyles, 1))
     mix = np.full((len(counts), n_lifestyles), 1 / n_lifestyles)
-    return mix, _shares(candidates[chosen] ** powers)
+    return mix, shares(candidates[chosen] ** powers)
 
 
-def _shares(table: np.ndarray) -> np.ndarray:
+def shares(table: np.ndarray) -> np.ndarray:
+    """Scale each row to add up to 1."""
     return table / table.sum(axis=1, keepdims=True)
+
+
+def _run_rounds(n_rounds: int, *tables: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Single precision halves the time, and each round of EM forgets the last one's rounding."""
+    counts, mix, profiles, prior = (table.astype(np.float32) for table in tables)
+    for _ in range(n_rounds):
+        mix, profiles = em_step(counts, mix, profiles, MIX_PRIOR, prior)
+    return shares(mix.astype(float)), shares(profiles.astype(float))
 
 
 class Lifestyles(BaseEstimator):
@@ -168,36 +177,34 @@ class Lifestyles(BaseEstimator):
         checks.require_whole("n_lifestyles", self.n_lifestyles, 1, MAX_LIFESTYLES)
         checks.require_whole("max_iter", self.max_iter, 1)
         counts = check_counts(counts)
-        order = order_rows(counts.to_numpy())
-        table = np.ascontiguousarray(counts.to_numpy()[order])
-        mix, profiles = self._run_em(table)
+        # In this order, neither the seed nor rounding depends on how the user sorted her table.
+        ordered = counts.iloc[order_rows(counts.to_numpy()), order_rows(counts.to_numpy().T)]
+        mix, profiles = self._run_em(np.ascontiguousarray(ordered))
 
-        mix[~table.any(axis=1)] = mix[table.any(axis=1)].mean(axis=0)
+        active = ordered.any(axis=1).to_numpy()
+        mix[~active] = mix[active].mean(axis=0)
         by_size = np.argsort(-mix.sum(axis=0).round(6), kind="stable")
-        self.profiles_ = pd.DataFrame(profiles[by_size], columns=counts.columns)
+        self.profiles_ = pd.DataFrame(profiles[by_size], columns=ordered.columns)[counts.columns]
         self.profiles_.index = pd.Index(name_by_largest(self.profiles_), name="lifestyle")
-        self.mix_ = pd.DataFrame(
-            mix[np.argsort(order)][:, by_size], counts.index, self.profiles_.index
-        )
+        self.mix_ = pd.DataFrame(mix[:, by_size], ordered.index, self.profiles_.index).loc[
+            counts.index
+        ]
         return self
 
     def _run_em(self, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        rng = generator(self.random_state)
-        mix, profiles = starting_point(counts, self.n_lifestyles, rng)
+        mix, profiles = starting_point(counts, self.n_lifestyles, generator(self.random_state))
         prior, by_category = city_prior(counts), counts.sum(axis=0)
         all_alike = xlogy(by_category, by_category / by_category.sum()).sum()
         before, self.n_iter_, self.converged_ = -np.inf, 0, False
         while self.n_iter_ < self.max_iter and not self.converged_:
             # A logarithm of the whole table costs as much as a round, so look only now and then.
             n_rounds = min(10, self.max_iter - self.n_iter_)
-            for _ in range(n_rounds):
-                mix, profiles = em_step(counts, mix, profiles, MIX_PRIOR, prior)
+            mix, profiles = _run_rounds(n_rounds, counts, mix, profiles, prior)
             self.n_iter_ += n_rounds
             fit = np.vdot(counts, np.log(mix @ profiles))
             now = fit + MIX_PRIOR * np.log(mix).sum() + (prior * np.log(profiles)).sum()
             enough = self.tol * max(abs(fit - all_alike), len(counts))
-            self.converged_ = bool(now - before < enough * n_rounds)
-            before = now
+            self.converged_, before = bool(now - before < enough * n_rounds), now
         if not self.converged_:
             warnings.warn(
                 f"Lifestyles had not settled after {self.max_iter} rounds. Raise max_iter.",
@@ -230,11 +237,12 @@ class Lifestyles(BaseEstimator):
         """
         check_is_fitted(self, "mix_")
         counts = check_counts(counts)
-        strangers = [
-            *counts.index.difference(self.mix_.index),
-            *counts.columns.difference(self.profiles_.columns),
-        ]
-        if strangers:
-            raise InputError(f"The model was not fitted to {checks.some(strangers)}.")
-        shares = self.mix_.loc[counts.index].to_numpy() @ self.profiles_[counts.columns].to_numpy()
-        return float(np.exp(-xlogy(counts.to_numpy(), shares).sum() / counts.to_numpy().sum()))
+        refuse_labels(
+            [
+                *counts.index.difference(self.mix_.index),
+                *counts.columns.difference(self.profiles_.columns),
+            ],
+            "The model was not fitted to",
+        )
+        chances = self.mix_.loc[counts.index] @ self.profiles_[counts.columns]
+        return float(np.exp(-xlogy(counts, chances).sum().sum() / counts.sum().sum()))

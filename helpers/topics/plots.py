@@ -6,11 +6,13 @@ from typing import Any
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import seaborn as sns
 from matplotlib import pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LogNorm, Normalize
-from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, PercentFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, PercentFormatter
+from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
 from sklearn.decomposition import PCA
 
 from helpers import InputError, checks, figures
@@ -69,54 +71,44 @@ def area_map(
     >>> city = topics.synthetic.make_study(40, 20_000)
     >>> ax = topics.plots.area_map(city.outcomes["Asthma"], city.boundaries)
     """
-    shapes = flatten(boundaries)
-    require_matched(values.index.difference(shapes.index), "values", shapes.index, "boundaries")
+    shapes, marked = flatten(boundaries), pd.Index(marked)
+    require_matched(values.index.append(marked), "the values and marks", shapes.index, "boundaries")
     shown = checks.numbers(values, "values", codes=False).reindex(shapes.index)
     shown = shown.where(shown > 0) if log else shown
     if shown.isna().all():
         raise InputError("There is nothing to map: every value is missing.")
     ax = figures.axes(ax, (6, 4.6))
-    norm = (LogNorm if log else Normalize)(*(limits or (shown.min(), shown.max())))
-    scale = ScalarMappable(norm, plt.get_cmap(cmap).with_extremes(bad=NO_VALUE))
+    low, high = limits or (shown.min(), shown.max())
+    scale = ScalarMappable(
+        (LogNorm if log else Normalize)(low, high), plt.get_cmap(cmap).with_extremes(bad=NO_VALUE)
+    )
     shapes.plot(ax=ax, color=scale.to_rgba(np.ma.masked_invalid(shown)), edgecolor="white", lw=0.2)
-    if marked := list(marked):
-        require_matched(
-            pd.Index(marked).difference(shapes.index), "marked", shapes.index, "boundaries"
-        )
-        spots = shapes.loc[marked].representative_point()
-        ax.scatter(
-            spots.x,
-            spots.y,
-            s=np.clip(400 / len(spots), 5, 26),
-            lw=0.6,
-            color="white",
-            edgecolor=figures.TRUTH,
-            zorder=3,
-        )
-    bar = ax.figure.colorbar(
+    dots = shapes.loc[marked].representative_point()
+    size = np.clip(400 / (len(dots) + 1), 5, 26)
+    ax.scatter(dots.x, dots.y, s=size, lw=0.6, color="white", edgecolor=figures.TRUTH, zorder=3)
+    ax.figure.colorbar(
         scale,
-        extend="neither" if shown.dropna().between(norm.vmin, norm.vmax).all() else "both",
+        extend="neither" if shown.dropna().between(low, high).all() else "both",
         cax=ax.inset_axes((0.15, -0.04, 0.7, 0.035)),
         orientation="horizontal",
-        ticks=MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]),
+        ticks=LogLocator(subs=(1, 3) if high < 300 * low else (1,)) if log else _round_ticks(5),
+        format="{x:,g}",
         label=figures.literal(label or values.name or ""),
-    )
-    if log:
-        few_decades = norm.vmax < 300 * norm.vmin  # type: ignore[operator]
-        bar.set_ticks(LogLocator(subs=(1, 3) if few_decades else (1,)))
-        bar.ax.xaxis.set_major_formatter("{x:,g}")
-        bar.minorticks_off()
-    _scale_bar(ax, shapes.total_bounds)
+    ).minorticks_off()
+    km = _round_ticks(8).tick_values(0, np.ptp(ax.get_xlim()))[1]
+    ruler = {"frameon": False, "label_top": True, "borderpad": 0, "fontproperties": {"size": 8}}
+    ax.add_artist(AnchoredSizeBar(ax.transData, km, f"{km:g} km", "lower left", **ruler))
     ax.set_axis_off()
     return ax
 
 
-def _scale_bar(ax: Axes, bounds: np.ndarray) -> None:
-    west, south, east, north = bounds
-    south -= 0.06 * (north - south)
-    length = MaxNLocator(8, steps=[1, 2, 5, 10]).tick_values(0, east - west)[1]
-    ax.plot([west, west + length], [south, south], color=figures.TRUTH, lw=1.5)
-    ax.annotate(f"{length:g} km", (west, south), (0, 3), textcoords="offset points", size=8)
+def _round_ticks(most: int) -> MaxNLocator:
+    return MaxNLocator(most, steps=[1, 2, 5, 10])
+
+
+def _column(table: pd.DataFrame, disease: str) -> pd.Series:
+    checks.require_choice("disease", disease, table.columns)
+    return table[disease]
 
 
 def prediction_map(
@@ -144,9 +136,8 @@ def prediction_map(
     >>> model = topics.AreaPredictor().fit(None, survey.cases, people=survey.people)
     >>> ax = topics.plots.prediction_map(model, "Diabetes", survey.boundaries)
     """
-    predicted = model.predict()
-    checks.require_choice("disease", disease, predicted.columns)
-    return area_map(predicted[disease], boundaries, label=f"{disease}, predicted", ax=ax)
+    predicted = _column(model.predict(), disease)
+    return area_map(predicted, boundaries, label=f"{disease}, predicted", ax=ax)
 
 
 def uncertainty_map(
@@ -185,10 +176,14 @@ def uncertainty_map(
     >>> ax = topics.plots.uncertainty_map(model, "Diabetes", survey.boundaries)
     """
     lower, upper = model.predict_interval(level)
-    checks.require_choice("disease", disease, lower.columns)
-    margin = (upper[disease] - lower[disease]) / 2
-    label = f"Margin of the {level:.0%} interval (±)"
-    return area_map(margin, boundaries, label=label, cmap="magma_r", marked=marked, ax=ax)
+    return area_map(
+        _column(upper - lower, disease) / 2,
+        boundaries,
+        label=f"Margin of the {level:.0%} interval (±)",
+        cmap="magma_r",
+        marked=marked,
+        ax=ax,
+    )
 
 
 def exceedance_map(
@@ -223,12 +218,16 @@ def exceedance_map(
     >>> model = topics.AreaPredictor().fit(None, survey.cases, people=survey.people)
     >>> ax = topics.plots.exceedance_map(model, "Diabetes", survey.boundaries)
     """
-    chances = model.exceedance(threshold)
-    checks.require_choice("disease", disease, chances.columns)
-    label = "Probability of being above " + ("average" if threshold is None else f"{threshold:g}")
-    sure = chances.index[chances[disease] > 0.975]
-    style: dict[str, Any] = {"cmap": figures.DIVERGING, "limits": (0, 1), "marked": sure}
-    return area_map(chances[disease], boundaries, label=label, ax=ax, **style)
+    chances = _column(model.exceedance(threshold), disease)
+    return area_map(
+        chances,
+        boundaries,
+        label=f"Probability of being above {'average' if threshold is None else f'{threshold:g}'}",
+        cmap=figures.DIVERGING,
+        limits=(0, 1),
+        marked=chances.index[chances > 0.975],
+        ax=ax,
+    )
 
 
 def lifestyle_picture(
@@ -259,17 +258,14 @@ def lifestyle_picture(
     """
     checks.require_choice("lifestyle", lifestyle, model.profiles_.index)
     profile, average = model.profiles_.loc[lifestyle], model.mix_.mean() @ model.profiles_
-    top = (profile - average).nlargest(n_categories).index[::-1]
+    top = (profile - average).nlargest(n_categories).index
     ax = figures.axes(ax, (5, 2.6))
-    rows = np.arange(len(top))
-    ax.barh(rows, profile[top], color=figures.ACCENT, label="This lifestyle")
-    ax.plot(average[top], rows, "|", color=figures.TRUTH, ms=9, mew=2, label="The average area")
-    ax.set_yticks(rows, [figures.literal(name) for name in top])
-    ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-    ax.grid(axis="y", visible=False)
-    ax.set_xlabel("Share of the lifestyle's activity")
-    return ax
+    ax.barh(range(len(top)), profile[top], color=figures.ACCENT, label="This lifestyle")
+    ax.plot(
+        average[top], range(len(top)), "|", c=figures.TRUTH, ms=9, mew=2, label="The average area"
+    )
+    ax.xaxis.set(major_formatter=PercentFormatter(1, decimals=0), major_locator=_round_ticks(4))
+    return _label_bars(ax, top, "Share of the lifestyle's activity")
 
 
 def lifestyle_pictures(model: Lifestyles, *, n_categories: int = 5) -> np.ndarray:
@@ -295,18 +291,20 @@ def lifestyle_pictures(model: Lifestyles, *, n_categories: int = 5) -> np.ndarra
     (1, 2)
     """
     sizes = model.mix_.mean()
-    n_rows = -(-len(sizes) // 2)
-    height = 0.9 + n_rows * (0.55 + 0.2 * n_categories)
+    n_rows = (len(sizes) + 1) // 2
     figure, grid = plt.subplots(
-        n_rows, 2, figsize=(7.5, height), sharex=True, squeeze=False, layout="constrained"
+        n_rows,
+        2,
+        figsize=(7.5, 0.9 + n_rows * (0.55 + 0.2 * n_categories)),
+        sharex=True,
+        squeeze=False,
+        layout="constrained",
     )
     for number, (lifestyle, size) in enumerate(sizes.items()):
         ax = lifestyle_picture(model, lifestyle, n_categories=n_categories, ax=grid.flat[number])
         ax.set_title(f"{number + 1}: {size:.0%} of the average area", size=9.5)
-        if number < len(sizes) - 2:
-            ax.set_xlabel("")
-    for ax in grid.flat[len(sizes) :]:
-        ax.set_axis_off()
+        ax.xaxis.label.set_visible(number >= len(sizes) - 2)
+    grid[-1, -1].set_visible(len(sizes) % 2 == 0)
     figure.legend(*grid.flat[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     return grid
 
@@ -340,8 +338,7 @@ def embedding_view(
     """
     nearest = nearest_categories(vectors, category, n_nearest)
     unit = directions(vectors)
-    if min(unit.shape) < 3:
-        raise InputError("A view in three dimensions needs vectors with at least three.")
+    checks.require_between("The number of dimensions, and of categories,", min(unit.shape), 3)
     points = pd.DataFrame(PCA(3, svd_solver="full").fit_transform(unit.to_numpy()), unit.index)
     if ax is None:
         ax = plt.figure(figsize=(7.5, 4.2), layout="constrained").add_subplot(projection="3d")
@@ -364,23 +361,21 @@ def embedding_view(
         getattr(ax, f"set_{axis}label")(f"Component {number}", labelpad=-10)
     ax.set(xticklabels=[], yticklabels=[], zticklabels=[])
     ax.legend(loc="upper left", bbox_to_anchor=(1.15, 1), title="Nearest, by cosine")
-    near = points.loc[[category, *nearest.index]].to_numpy()
-    low, high = near.min(axis=0), near.max(axis=0)
-    margin = 0.3 * (high - low).max() + 1e-6
-    close.set(xlim=(low[0] - margin, high[0] + margin), ylim=(low[1] - margin, high[1] + margin))
+    near = points.loc[[category, *nearest.index], [0, 1]]
+    margin = 0.3 * np.ptp(near, axis=0).max() + 1e-6
+    close.axis(np.column_stack([near.min() - margin, near.max() + margin]).ravel().tolist())
     close.spines[:].set_visible(True)
     return ax
 
 
-def _colour(model: str, colours: Mapping[str, str] | None) -> str:
-    return (
-        figures.BASELINE if model == BASELINE else (colours or {}).get(model, figures.RECOMMENDED)
-    )
+def _colours(models: Iterable[str], chosen: Mapping[str, str] | None) -> list[str]:
+    palette = {**(chosen or {}), BASELINE: figures.BASELINE}
+    return [palette.get(model, figures.RECOMMENDED) for model in models]
 
 
-def _label_models(ax: Axes, models: pd.Index, measure: str) -> Axes:
-    ax.set_yticks(range(len(models)), [figures.literal(model) for model in models])
-    ax.set(xlabel=MEASURES[measure], ylim=(len(models) - 0.5, -0.5))
+def _label_bars(ax: Axes, names: pd.Index, measure: str) -> Axes:
+    ax.set_yticks(range(len(names)), [figures.literal(name) for name in names])
+    ax.set(xlabel=measure, ylabel="", ylim=(len(names) - 0.5, -0.5))
     ax.grid(axis="y", visible=False)
     return ax
 
@@ -419,13 +414,17 @@ def split_scores(
     checks.require_columns(results, ["model", "train_share", measure], "results")
     means = results.pivot_table(measure, "model", "train_share", sort=False)
     ax = figures.axes(ax)
-    height = 0.8 / means.shape[1]
-    fill = [_colour(model, colours) for model in means.index]
+    height, fill = 0.8 / means.shape[1], _colours(means.index, colours)
     for number, (share, column) in enumerate(means.items()):
-        rows = np.arange(len(means)) - 0.4 + (number + 0.5) * height
-        shade = (number + 1) / means.shape[1]
-        ax.barh(rows, column, height, color=fill, alpha=shade, label=f"Trained on {share:.0%}")
-    return _label_models(ax, means.index, measure)
+        ax.barh(
+            np.arange(len(means)) - 0.4 + (number + 0.5) * height,
+            column,
+            height,
+            color=fill,
+            alpha=(number + 1) / means.shape[1],
+            label=f"Trained on {share:.0%}",
+        )
+    return _label_bars(ax, means.index, MEASURES[measure])
 
 
 def error_ratios(
@@ -459,14 +458,14 @@ def error_ratios(
         range(len(summary)),
         summary["ratio"],
         xerr=2 * summary["standard_error"],
-        color=[_colour(model, colours) for model in summary.index],
+        color=_colours(summary.index, colours),
         error_kw={"lw": 1},
     )
     ax.bar_label(
         bars, fmt="%.2f", label_type="center", bbox={"fc": "white", "ec": "none", "pad": 1.2}
     )
     ax.axvline(1, color=figures.TRUTH, lw=1, ls="--")
-    return _label_models(ax, summary.index, "ratio")
+    return _label_bars(ax, summary.index, MEASURES["ratio"])
 
 
 def held_out_scatter(observed: pd.Series, predicted: pd.Series, *, ax: Axes | None = None) -> Axes:
@@ -494,8 +493,7 @@ def held_out_scatter(observed: pd.Series, predicted: pd.Series, *, ax: Axes | No
         raise InputError("No area has both an observed and a predicted value.")
     ax = figures.axes(ax, (4, 4))
     ax.scatter(both[:, 0], both[:, 1], s=9, alpha=0.5, color=figures.RECOMMENDED, lw=0)
-    ends = [both.min(), both.max()]
-    ax.plot(ends, ends, color=figures.TRUTH, lw=1)
+    ax.plot([both.min(), both.max()], [both.min(), both.max()], color=figures.TRUTH, lw=1)
     ax.set(xlabel="Predicted while hidden", ylabel="Measured", aspect="equal")
     return ax
 
@@ -525,14 +523,19 @@ def learning_curves(
     >>> ax = topics.plots.learning_curves(results)
     """
     checks.require_columns(results, ["model", "n_surveyed", "ratio"], "results")
-    ax = figures.axes(ax)
-    for model, rows in results.groupby("model", sort=False):
-        ratio, colour = rows.groupby("n_surveyed")["ratio"], _colour(model, colours)
-        ax.plot(ratio.mean(), "o-", color=colour, ms=4, label=figures.literal(model))
-        ax.fill_between(ratio.min().index, ratio.min(), ratio.max(), color=colour, alpha=0.15, lw=0)
+    ax = sns.lineplot(
+        results,
+        x="n_surveyed",
+        y="ratio",
+        hue=results["model"].map(figures.literal).rename(None),
+        palette=_colours(results["model"].unique(), colours),
+        errorbar=("pi", 100),
+        marker="o",
+        err_kws={"alpha": 0.15, "lw": 0},
+        ax=figures.axes(ax),
+    )
     sizes = results["n_surveyed"].unique()
     ax.set(xscale="log", xlabel="Surveyed areas", ylabel=MEASURES["ratio"])
-    ax.set_xticks(sizes, [str(size) for size in sizes])
-    ax.xaxis.set_minor_locator(NullLocator())
-    ax.legend()
+    ax.set_xticks(sizes, sizes.astype(str))
+    ax.minorticks_off()
     return ax

@@ -27,7 +27,7 @@ def test_boundaries_are_joined_repaired_and_keep_their_projection(tmp_path, shap
     found = topics.read_boundaries(path, {"district": "borough"})
     assert found.area.to_dict() == pytest.approx({"7": 2, "8": 0.5})
     assert found.crs.to_epsg() == 27700 and found["district"].tolist() == ["North"] * 2
-    assert len(report(found)) == 4
+    assert len(report(found)) == 4 and "Left out for having no outline ('9'): 1." in report(found)
 
 
 def test_bad_boundary_files_are_refused_with_their_cause(tmp_path, shapes):

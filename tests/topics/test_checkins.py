@@ -134,7 +134,7 @@ def test_rates_match_years_by_label_and_count_what_is_undefined():
 def test_rates_refuse_what_has_none(town):
     with pytest.raises(InputError, match="two years in a row"):
         topics.evolution_rates(prevalence((2010, "A", 1), (2013, "A", 2)))
-    with pytest.raises(InputError, match="negative for 'asthma' in area 'A' in 2012"):
+    with pytest.raises(InputError, match=r"2012.*'A'.*'asthma', are negative"):
         topics.evolution_rates(prevalence((2012, "A", -3), (2013, "A", 2)))
     with pytest.raises(InputError, match="indexed by year and area"):
         topics.evolution_rates(town.outcomes)

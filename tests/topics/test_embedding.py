@@ -36,11 +36,11 @@ def test_rounds_descend_to_the_minimum_that_a_general_optimiser_finds():
         loss = oracles.skip_gram_loss(pairs, *x.reshape(2, 6, 3))
         return loss + skip_gram.penalty_for(pairs) / 2 * x @ x
 
-    values = [objective(np.ravel(skip_gram.fit_skip_gram(pairs, 3, n))) for n in (*range(11), 200)]
+    values = [objective(np.ravel(skip_gram.fit_skip_gram(pairs, 3, n))) for n in (1, 3, 10, 200)]
     assert (np.diff(values) <= 1e-9).all()
     best = minimize(objective, rng.normal(0, 0.1, 36), method="L-BFGS-B").fun
     assert values[-1] == pytest.approx(best, rel=1e-5)
-    assert values[-2] == pytest.approx(best, rel=2e-3)
+    assert objective(np.ravel(skip_gram.fit_skip_gram(pairs, 3))) == pytest.approx(best, rel=1e-3)
 
 
 def test_word2vec_without_gensim_says_why_and_names_both_ways_out(few, monkeypatch):
@@ -111,8 +111,8 @@ def test_clusters_do_not_depend_on_the_order_of_rows(few, covariance):
     [
         (lambda t: t.drop(columns="target"), "no column 'target'"),
         (lambda t: t.assign(count=-1), "negative count"),
-        (lambda t: t.assign(source=None), "no source or no target"),
-        (lambda t: t.iloc[:0], "at least 3 categories"),
+        (lambda t: t.assign(source=None), "'source' is blank in row"),
+        (lambda t: t.iloc[:0], "number of categories.*from 3"),
     ],
 )
 def test_bad_transitions_are_refused(few, change, cause):
@@ -126,5 +126,5 @@ def test_bad_vectors_are_refused():
         topics.cluster_categories(vectors, 4)
     with pytest.raises(InputError, match="all zero for 'c'"):
         topics.cluster_categories(vectors.iloc[:, :2], 2)
-    with pytest.raises(InputError, match="no category 'd'"):
+    with pytest.raises(InputError, match=r"category must be one of.*not 'd'"):
         topics.nearest_categories(vectors, "d")

@@ -117,7 +117,7 @@ def test_scores_equal_scikit_learns_and_match_by_label(town):
         topics.r2_by_disease(observed, shuffled),
         r2_score(observed, predicted, multioutput="raw_values"),
     )
-    with pytest.raises(InputError, match="predicted is missing"):
+    with pytest.raises(InputError, match=r"In predicted.*are missing"):
         topics.mean_squared_error(observed, predicted.where(predicted > 0))
 
 

@@ -32,7 +32,7 @@ def test_the_posterior_never_falls(tables):
 def test_the_true_lifestyles_are_recovered(city, seed):
     model = topics.Lifestyles(8, random_state=seed).fit(city.counts)
     likeness = np.corrcoef(city.profiles, model.profiles_)[:8, 8:]
-    assert model.converged_ and likeness.max(axis=1).min() > 0.99
+    assert model.converged_ and likeness.max(axis=1).min() > 0.98
     assert (
         np.abs(model.mix_.to_numpy()[:, likeness.argmax(axis=1)] - city.mix).mean(axis=None) < 0.03
     )

@@ -155,7 +155,7 @@ def test_wrong_settings_are_refused(tables):
     counts, outcomes, _ = tables
     with pytest.raises(InputError, match="needs coordinates"):
         topics.AreaPredictor(use_activity=False).fit(counts, outcomes)
-    with pytest.raises(InputError, match="'flat' has the same value"):
+    with pytest.raises(InputError, match=r"the same value.*'flat'"):
         topics.AreaPredictor().fit(counts, outcomes.assign(flat=3.0))
     with pytest.raises(InputError, match="level"):
         topics.AreaPredictor().fit(counts, outcomes).predict_interval(90)

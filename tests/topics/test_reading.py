@@ -112,6 +112,8 @@ def test_suppression_marks_are_missing_beside_codes_for_one_column(file):
         "From,To,N|Pub,Gym,2|Gym,Gym,1|Gym,Pub,0",
         "source,Gym,Pub|Pub,2,0|Gym,1,0",
         ",Gym,Pub|Pub,2,|Gym,1,",
+        "source,target|Pub,Gym|Gym,gym|Pub,GYM",
+        "source,Gym,Pub|pub,2,0|gym,1,0",
     ],
 )
 def test_transitions_in_every_shape(file, text):

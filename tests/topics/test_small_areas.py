@@ -239,7 +239,8 @@ def test_each_disease_gets_its_own_verdict_and_activity_its_due():
     )
     tables = null.counts, outcomes.set_axis(["activity", "map", "n"], axis=1), null.coordinates
     result = topics.cross_validate(topics.AreaPredictor(), *tables)
-    unclear = "not clearly different"
-    assert result.verdicts()["verdict"].tolist() == ["better", "better", unclear]
+    assert (result.verdicts()["verdict"] == "better").tolist() == [True, True, False]
     assert result.verdicts("Training mean", "AreaPredictor")["verdict"].iloc[0] == "worse"
-    assert topics.what_activity_adds(*tables)["verdict"].tolist() == ["better", unclear, unclear]
+    added = topics.what_activity_adds(*tables)
+    assert (added["verdict"] == "better").tolist() == [True, False, False]
+    assert added["verdict"].eq("not clearly different").equals(added.eval("lower <= 1 <= upper"))

@@ -74,7 +74,8 @@ BLANK_COUNTS_MEAN, LEAVE_OUT = 0, ["Region"]
 
 def test_it_runs_on_yearly_cases_and_a_covariate_with_no_activity(tmp_path):
     region = troubles.yearly_samples(0, n_areas=80)
-    region.outcomes.assign(n=region.precision["people"]["disease"]).to_csv(tmp_path / "o.csv")
+    table = region.outcomes.assign(n=region.precision["people"]["disease"])
+    table.rename(columns={"disease": "gout"}).to_csv(tmp_path / "o.csv")
     region.covariates.to_csv(tmp_path / "c.csv")
     mine = """
 OUTCOMES, COVARIATES, ACTIVITY, BOUNDARIES = "o.csv", "c.csv", None, None

@@ -17,14 +17,14 @@ MAX_EARLIER_YEARS = 5
 class AreaTables:
     """Checked tables with the same areas, in an order that does not depend on the user's."""
 
-    counts: pd.DataFrame | None
     outcomes: pd.DataFrame
     precision: Precision
-    coordinates: pd.DataFrame | None
-    covariates: pd.DataFrame | None
     earlier: dict[int, tuple[pd.DataFrame, Precision]]
     areas: pd.Index
     """The same areas in the user's order, for results."""
+    counts: pd.DataFrame | None = None
+    coordinates: pd.DataFrame | None = None
+    covariates: pd.DataFrame | None = None
 
     def label(self, values: np.ndarray) -> pd.DataFrame:
         """Label an area-by-disease array, and put its rows back in the user's order."""
@@ -52,60 +52,59 @@ def align_tables(
     # Among cases, 99 is as good a number as any.
     outcomes = check(outcomes, "outcomes", codes=people is None and expected is None)
     checks.require_size("diseases", outcomes.shape[1], checking.MAX_DISEASES)
-    given = {"standard_errors": standard_errors, "people": people, "expected": expected}
-    outcomes, precision = check_precision(outcomes, given)
-    counts = None if counts is None else checking.check_activity(counts)
-    coordinates = None if coordinates is None else checking.check_coordinates(coordinates)
-    covariates = None if covariates is None else checking.check_covariates(covariates)
-
-    years = sorted(outcomes.index.unique("year"))[-1 - MAX_EARLIER_YEARS :] if yearly else [0]
-    areas = _match_areas(
-        outcomes.loc[years] if yearly else outcomes, counts, coordinates, covariates
+    outcomes, precision = check_precision(
+        outcomes, {"standard_errors": standard_errors, "people": people, "expected": expected}
     )
-    counts = None if counts is None else counts.reindex(areas, fill_value=0.0)
-    ties = [] if coordinates is None else coordinates.loc[areas].to_numpy().T
-    activity = np.empty((len(areas), 0)) if counts is None else counts.to_numpy()
-    order = areas[order_rows(activity, *ties, areas.astype(str).to_numpy(dtype=str))]
+    others = {
+        name: check(table)
+        for name, table, check in (
+            ("counts", counts, checking.check_activity),
+            ("coordinates", coordinates, checking.check_coordinates),
+            ("covariates", covariates, checking.check_covariates),
+        )
+        if table is not None
+    }
+    years = sorted(outcomes.index.unique("year"))[-1 - MAX_EARLIER_YEARS :] if yearly else [0]
+    areas = _match_areas(outcomes.loc[years] if yearly else outcomes, others)
+    # An area that counts lacks had no check-ins.
+    others = {
+        name: table.reindex(areas, fill_value=0.0 if name == "counts" else np.nan)
+        for name, table in others.items()
+    }
+    activity, places = (
+        others.get(name, pd.DataFrame(index=areas)).to_numpy(float)
+        for name in ("counts", "coordinates")
+    )
+    order = areas[order_rows(activity, *places.T, areas.astype(str).to_numpy(dtype=str))]
 
     def in_year(year: int) -> tuple[pd.DataFrame, Precision]:
-        def rows(table: pd.DataFrame) -> pd.DataFrame:
-            return (table.loc[year] if yearly else table).reindex(order)
+        figures, variance, exposure = (
+            (table.loc[year] if yearly else table).reindex(order)
+            for table in (outcomes, precision.variance, precision.exposure)
+        )
+        return figures, Precision(precision.kind, variance, exposure)
 
-        return rows(outcomes), precision.select(rows)
-
-    latest = in_year(years[-1])
-    checking.require_known(latest[0], f" in {years[-1]}" if yearly else "")
-    counts, coordinates, covariates = (
-        None if table is None else table.reindex(order)
-        for table in (counts, coordinates, covariates)
+    tables = AreaTables(
+        *in_year(years[-1]),
+        earlier={year: in_year(year) for year in years[:-1]},
+        areas=areas,
+        **{name: table.loc[order] for name, table in others.items()},
     )
-    earlier = {year: in_year(year) for year in years[:-1]}
-    return AreaTables(counts, *latest, coordinates, covariates, earlier, areas)
+    checking.require_known(tables.outcomes, f", in {years[-1]}," if yearly else "")
+    return tables
 
 
-def _match_areas(
-    outcomes: pd.DataFrame,
-    counts: pd.DataFrame | None,
-    coordinates: pd.DataFrame | None,
-    covariates: pd.DataFrame | None,
-) -> pd.Index:
+def _match_areas(outcomes: pd.DataFrame, others: dict[str, pd.DataFrame]) -> pd.Index:
     """The areas to predict: those of the first table given, and surveyed ones on the map."""
     surveyed = outcomes.dropna(how="all").index.unique(-1)
-    tables = {"counts": counts, "coordinates": coordinates, "covariates": covariates}
-    codes = {name: table.index for name, table in tables.items() if table is not None}
-    first, areas = next(iter(codes.items()), ("outcomes", outcomes.index.unique(-1)))
-    strangers = surveyed.difference(areas, sort=False)
-    areas = areas.append(strangers).rename("area")
-    # A surveyed area that is on the map may lack counts: it had no check-ins.
-    if coordinates is not None and len(strangers) < len(surveyed):
-        strangers = strangers.difference(coordinates.index, sort=False)
-    checking.require_matched(strangers, "outcomes", codes.get(first, areas), first)
-    for name, table, needed in (
-        ("coordinates", first, areas),
-        ("covariates", "outcomes", surveyed),
-    ):
-        if name in codes:
-            checking.require_matched(needed.difference(codes[name]), table, codes[name], name)
+    codes = {name: table.index for name, table in others.items()}
+    first, listed = next(iter(codes.items()), ("outcomes", outcomes.index.unique(-1)))
+    areas = listed.append(surveyed.difference(listed, sort=False)).rename("area")
+    # A surveyed area that is on the map may lack counts, unless they all do.
+    excused = codes.get("coordinates", []) if surveyed.isin(listed).any() else []
+    checking.require_matched(surveyed.difference(excused, sort=False), "outcomes", listed, first)
+    checking.require_matched(areas, first, codes.get("coordinates", areas), "coordinates")
+    checking.require_matched(surveyed, "outcomes", codes.get("covariates", areas), "covariates")
     return areas
 
 

@@ -15,6 +15,7 @@ from pyproj.exceptions import CRSError
 from helpers import InputError, checks
 from helpers.reports import attach_report, counted
 from helpers.tables import Misspelt, as_ids, name_key
+from helpers.topics.data.checking import refuse_labels
 from helpers.topics.data.geography import check_boundaries
 from helpers.topics.data.layouts import AREA, listed
 
@@ -58,8 +59,8 @@ def read_boundaries(
     (567, 2)
     """
     file = "The DataFrame" if isinstance(path, pd.DataFrame) else Path(path).name
-    shapes = _open(path, file, crs, layer)
-    n_read = len(shapes)
+    opened = path if isinstance(path, pd.DataFrame) else _open(Path(path).expanduser(), layer)
+    shapes = _projected(opened, file, crs)
     for field, values in (where or {}).items():
         checks.require_choice(f"{file}: each key of where=", field, shapes.columns)
         cells, wanted = as_ids(shapes[field]), as_ids(pd.Series(listed(values), dtype=object))
@@ -68,17 +69,16 @@ def read_boundaries(
         shapes = shapes[cells.isin(wanted)]
     labels = _labels(shapes, columns or {}, file)
     broken = ~shapes.is_valid & shapes.geom_type.notna()
-    outlines = shapes.geometry.copy()
     # The default method would turn the overlap of two parts into a hole.
-    outlines[broken] = outlines[broken].make_valid(method="structure", keep_collapsed=False)
-    mixed = outlines.geom_type == "GeometryCollection"
-    outlines[mixed] = outlines[mixed].map(_polygons_of)
+    repaired = shapes[broken].make_valid(method="structure", keep_collapsed=False)
+    outlines = shapes.geometry.mask(broken, repaired).apply(_without_strays)
     areas = gpd.GeoDataFrame(labels, geometry=outlines.array)
     usable = outlines.geom_type.isin([*POLYGONS, "Point"]) & ~outlines.is_empty
-    areas = areas[usable & areas["area"].notna()]
+    lost, areas = areas.loc[~usable, "area"].dropna(), areas[usable].dropna(subset="area")
     mended = {
-        "Left out by where=": n_read - len(shapes),
-        "Left out for having no code or no outline": len(shapes) - len(areas),
+        "Left out by where=": len(opened) - len(shapes),
+        "Left out for having no code": labels["area"].isna().sum(),
+        f"Left out for having no outline ({checks.some(lost)})": len(lost),
         "Repaired shapes that cross themselves": broken[areas.index].sum(),
         "Joined to another shape with the same code": areas["area"].duplicated().sum(),
     }
@@ -86,18 +86,21 @@ def read_boundaries(
         areas = areas.dissolve("area", as_index=False)
     areas = areas.set_index("area").sort_index()
     check_boundaries(areas, file)
-    return attach_report(areas, [f"{file}: read {n_read:,} shapes.", *counted(mended)])
+    return attach_report(areas, [f"{file}: read {len(opened):,} shapes.", *counted(mended)])
 
 
-def _polygons_of(collection: shapely.Geometry) -> shapely.Geometry:
+def _without_strays(shape: shapely.Geometry | None) -> shapely.Geometry | None:
     """Clipping a map leaves stray lines and points beside an area's outline."""
-    return shapely.union_all([part for part in collection.geoms if part.geom_type in POLYGONS])
+    if not isinstance(shape, shapely.GeometryCollection):
+        return shape
+    return shapely.union_all([part for part in shape.geoms if part.geom_type in POLYGONS])
 
 
 def _labels(shapes: gpd.GeoDataFrame, columns: Mapping[str, str], file: str) -> pd.DataFrame:
     """Each shape's area code, and its district if the file has one."""
-    for name in columns:
-        checks.require_choice("Each key of columns=", name, ("area", "district"))
+    refuse_labels(
+        columns.keys() - {"area", "district"}, "columns= takes 'area' and 'district', not"
+    )
     fields = {name_key(name): name for name in shapes if name != shapes.geometry.name}
     area_names = ["area", *AREA["area"]]
     # Boundary files often have a field AREA that holds the surface, not a code.
@@ -123,41 +126,41 @@ def _labels(shapes: gpd.GeoDataFrame, columns: Mapping[str, str], file: str) -> 
 
 def _is_surface(numbers: pd.Series, shapes: gpd.GeoSeries) -> bool:
     """Codes are whole, and are not in proportion to the sizes of their shapes."""
-    with np.errstate(all="ignore"):
-        sizes, ratios = np.log([shapely.area(shapes.array), shapely.area(shapes.array) / numbers])
-        spreads = np.ma.masked_invalid([sizes, ratios]).std(axis=1)
-    return bool((numbers % 1).any() or (len(numbers) > 2 and spreads[1] < 0.2 * spreads[0]))
+    sizes = pd.Series(shapely.area(shapes.array), shapes.index)
+    ratios = np.log(pd.concat([sizes, sizes / numbers], axis=1)[(sizes > 0) & (numbers > 0)])
+    in_proportion = len(numbers) > 2 and ratios.iloc[:, 1].std() < 0.2 * ratios.iloc[:, 0].std()
+    return bool((numbers % 1).any() or in_proportion)
 
 
-def _open(
-    path: str | Path | gpd.GeoDataFrame, file: str, crs: str | None, layer: str | None
-) -> gpd.GeoDataFrame:
+def _open(path: Path, layer: str | None) -> gpd.GeoDataFrame:
+    if not path.exists():
+        raise InputError(f"There is no file {path}.")
     try:
-        if isinstance(path, pd.DataFrame):
-            shapes = path
-        elif not (path := Path(path).expanduser()).exists():
-            raise InputError(f"There is no file {path}.")
-        elif path.suffix.lower() in (".parquet", ".geoparquet"):
-            shapes = gpd.read_parquet(path)
-        else:
-            source, layer = _choose_layer(path, layer)
-            # GDAL takes any text in GeoJSON that could be a date for one, codes included.
-            is_json = pyogrio.read_info(source, layer)["driver"] == "GeoJSON"
-            as_written = {"DATE_AS_STRING": "YES"} if is_json else {}
-            shapes = gpd.read_file(source, layer=layer, on_invalid="fix", **as_written)
-        if not hasattr(shapes, "crs"):
-            raise InputError(f"{file} is a table without shapes.")
-        shapes = shapes.reset_index(drop=not set(shapes.index.names) - {None, *shapes})
-        return shapes if crs is None else shapes.set_crs(crs, allow_override=True)
+        if path.suffix.lower() in (".parquet", ".geoparquet"):
+            return gpd.read_parquet(path)
+        source, layer = _choose_layer(path, layer)
+        # GDAL takes any text in GeoJSON that could be a date for one, codes included.
+        is_json = pyogrio.read_info(source, layer)["driver"] == "GeoJSON"
+        as_written = {"DATE_AS_STRING": "YES"} if is_json else {}
+        return gpd.read_file(source, layer=layer, on_invalid="fix", **as_written)
     except InputError:
         raise
-    except CRSError as error:
-        raise InputError(f"crs={crs!r} is not a projection. Give one like 'EPSG:4326'.") from error
     except (RuntimeError, ValueError) as error:
         raise InputError(
-            f"{file} cannot be read as boundaries ({error}). A shapefile needs its .shx, "
+            f"{path.name} cannot be read as boundaries ({error}). A shapefile needs its .shx, "
             ".dbf and .prj files beside it."
         ) from error
+
+
+def _projected(shapes: pd.DataFrame, file: str, crs: str | None) -> gpd.GeoDataFrame:
+    """The shapes in the projection ``crs``, if one is given, with any named index as a field."""
+    if not hasattr(shapes, "crs"):
+        raise InputError(f"{file} is a table without shapes.")
+    shapes = shapes.reset_index(drop=not set(shapes.index.names) - {None, *shapes})
+    try:
+        return shapes if crs is None else shapes.set_crs(crs, allow_override=True)
+    except CRSError as error:
+        raise InputError(f"crs={crs!r} is not a projection. Give one like 'EPSG:4326'.") from error
 
 
 def _choose_layer(path: Path, layer: str | None) -> tuple[Path | str, str | None]:
@@ -166,18 +169,15 @@ def _choose_layer(path: Path, layer: str | None) -> tuple[Path | str, str | None
     if zipfile.is_zipfile(path):
         # GDAL looks only at the top of a zip, and people zip the folder.
         with zipfile.ZipFile(path) as archive:
-            for member in archive.namelist():
-                if member.lower().endswith(".shp") and not Path(member).name.startswith("._"):
-                    layers[member[:-4]] = f"/vsizip/{path.absolute()}/{member}", None
-    if not layers:
-        # A layer without a geometry type is a plain table, such as the styles that QGIS saves.
-        layers = {name: (path, name) for name in gpd.list_layers(path).dropna()["name"]}
+            layers = {
+                member[:-4]: (f"/vsizip/{path.absolute()}/{member}", None)
+                for member in archive.namelist()
+                if member.lower().endswith(".shp") and not Path(member).name.startswith("._")
+            }
+    # A layer without a geometry type is a plain table, such as the styles that QGIS saves.
+    layers = layers or {name: (path, name) for name in gpd.list_layers(path).dropna()["name"]}
     if not layers:
         raise InputError(f"{path.name} is a table without shapes.")
-    if layer is None and len(layers) > 1:
-        raise InputError(
-            f"{path.name} has the layers {checks.some(layers, 8)}. Choose one with layer=."
-        )
-    layer = layer or next(iter(layers))
-    checks.require_choice(f"{path.name}: layer", layer, layers)
-    return layers[layer]
+    chosen = next(iter(layers)) if layer is None and len(layers) == 1 else layer
+    checks.require_choice(f"Choose a layer of {path.name} with layer=. The layer", chosen, layers)
+    return layers[str(chosen)]

@@ -1,5 +1,7 @@
 """Checks of the tables that are given to the models."""
 
+from collections.abc import Collection, Hashable
+
 import numpy as np
 import pandas as pd
 
@@ -15,7 +17,6 @@ MAX_COVARIATES = 1_000
 MIN_KNOWN_AREAS = 10
 EARTH_DIAMETER_KM = 12_742
 _NOT_ACTIVITY = "A measure of areas, such as deprivation, goes in covariates=; counts may be None"
-_DEGREE_NAMES = {"lat", "latitude", "lon", "lng", "long", "longitude"}
 
 
 def check_labelled(frame: pd.DataFrame, table: str, codes: bool = False) -> pd.DataFrame:
@@ -31,9 +32,11 @@ def check_labelled(frame: pd.DataFrame, table: str, codes: bool = False) -> pd.D
     if frame.empty:
         raise InputError(f"{table} is empty.")
     for side, labels in (("row", frame.index), ("column", frame.columns)):
-        if labels.has_duplicates:
-            repeated = checks.some(labels[labels.duplicated()].unique())
-            raise InputError(f"{table} has more than one {side} for {repeated}. Keep one of each.")
+        refuse_labels(
+            labels[labels.duplicated()].unique(),
+            f"{table} has more than one {side} for",
+            "Keep one.",
+        )
     return checks.numbers(frame, table, codes=codes)
 
 
@@ -66,6 +69,12 @@ def check_by_year(frame: pd.DataFrame, table: str, codes: bool = True) -> pd.Dat
     return frame.reorder_levels(["year", "area"])
 
 
+def refuse_labels(wrong: Collection[Hashable], problem: str, mend: str = "") -> None:
+    """Refuse if any areas, diseases or rows are ``wrong``, and name the first few."""
+    if len(wrong):
+        raise InputError(f"{problem} {checks.some(wrong)}. {mend}".strip())
+
+
 def refuse_cells(wrong: pd.DataFrame, table: str, problem: str) -> None:
     """Refuse a table if any cell is marked, and name the first."""
     if n_wrong := wrong.to_numpy().sum():
@@ -78,7 +87,7 @@ def refuse_cells(wrong: pd.DataFrame, table: str, problem: str) -> None:
 
 
 def require_count_size(n_areas: int, n_categories: int) -> None:
-    """Refuse a table of counts that is too large, before it is built."""
+    """Refuse a table of counts that is too large to fit."""
     checks.require_size("areas", n_areas, MAX_AREAS)
     checks.require_size("categories", n_categories, MAX_CATEGORIES)
     checks.require_size("cells of areas by categories", n_areas * n_categories, MAX_CELLS)
@@ -86,9 +95,8 @@ def require_count_size(n_areas: int, n_categories: int) -> None:
 
 def check_counts(counts: pd.DataFrame) -> pd.DataFrame:
     """Return area-by-category counts as floats, none of them missing or negative."""
-    if isinstance(counts, pd.DataFrame):
-        require_count_size(*counts.shape)
     counts = check_by_area(counts, "counts")
+    require_count_size(*counts.shape)
     refuse_cells(
         counts.isna(),
         "counts",
@@ -139,18 +147,15 @@ def check_coordinates(coordinates: pd.DataFrame) -> pd.DataFrame:
     coordinates = check_by_area(coordinates, "coordinates")
     if coordinates.shape[1] != 2:
         raise InputError(f"coordinates must have two columns, not {coordinates.shape[1]}. {mend}")
-    blank = coordinates.isna().any(axis=1)
-    if blank.any():
-        raise InputError(f"coordinates are missing for {checks.some(coordinates.index[blank])}.")
-    points = np.unique(coordinates.to_numpy(), axis=0)
-    if len(points) < 2:
+    refuse_labels(coordinates.index[coordinates.isna().any(axis=1)], "coordinates are missing for")
+    width = np.ptp(coordinates.to_numpy(), axis=0).max()
+    if width == 0:
         raise InputError(f"coordinates puts every area in the same place. {mend}")
-    width = np.ptp(points, axis=0).max()
     if width > EARTH_DIAMETER_KM:
         raise InputError(
             f"coordinates are {width:,.0f} across, which looks like metres or feet, not km. {mend}"
         )
-    if _look_like_degrees(points, [str(name).strip().lower() for name in coordinates]):
+    if _look_like_degrees(coordinates, width):
         raise InputError(
             f"coordinates look like degrees of latitude and longitude, not km: they are "
             f"{width:.2g} across, in columns {checks.some(coordinates.columns)}. {mend} If they "
@@ -159,32 +164,28 @@ def check_coordinates(coordinates: pd.DataFrame) -> pd.DataFrame:
     return coordinates
 
 
-def _look_like_degrees(points: np.ndarray, names: list[str]) -> bool:
-    """Go by the names; or else by a map that fits the globe and is tiny or far from its origin."""
-    if all(name.endswith("km") for name in names):
-        return False
-    if _DEGREE_NAMES.intersection(names):
-        return True
-    fits_the_globe = (np.sort(np.abs(points).max(axis=0)) <= [90, 180]).all()
-    width, from_origin = np.ptp(points, axis=0).max(), np.hypot(*points.T).min()
-    return bool(fits_the_globe and (width < 2 or from_origin > width))
+def _look_like_degrees(points: pd.DataFrame, width: float) -> bool:
+    """Go by the headers, or by a map that fits the globe and is tiny or far from its origin."""
+    names = points.columns.astype(str).str.strip().str.lower()
+    named_so = names.isin(["lat", "latitude", "lon", "lng", "long", "longitude"]).any()
+    fits_the_globe = (np.sort(points.abs().max()) <= [90, 180]).all()
+    placed_so = fits_the_globe and (width < 2 or np.linalg.norm(points, axis=1).min() > width)
+    return bool(named_so or placed_so) and not names.str.endswith("km").all()
 
 
 def require_known(outcomes: pd.DataFrame, where: str = "") -> None:
     """Refuse diseases that are known in too few areas to learn from."""
-    known = outcomes.notna().sum()
-    rare = known[known < MIN_KNOWN_AREAS]
-    if len(rare):
-        raise InputError(
-            f"outcomes has too few areas for {checks.some(rare.index)}{where}: as few as "
-            f"{rare.min()}, and a model needs at least {MIN_KNOWN_AREAS}. Add areas, or "
-            "analyse only diseases that have enough."
-        )
+    refuse_labels(
+        outcomes.columns[outcomes.count() < MIN_KNOWN_AREAS],
+        f"outcomes has{where} too few areas for",
+        f"There are as few as {outcomes.count().min()}, and a model needs {MIN_KNOWN_AREAS}. "
+        "Add areas, or analyse only diseases that have enough.",
+    )
 
 
-def require_matched(strangers: pd.Index, table: str, codes: pd.Index, other: str) -> None:
+def require_matched(areas: pd.Index, table: str, codes: pd.Index, other: str) -> None:
     """Refuse the areas of one table that another lacks."""
-    if len(strangers) == 0:
+    if (strangers := areas.difference(codes, sort=False)).empty:
         return
     mend = f"Check that both use the same year's boundaries, or take those areas out of {table}."
     bare, other_bare = (pd.Index(map(str, side)).str.lstrip("0") for side in (strangers, codes))

@@ -8,7 +8,7 @@ from pyproj import Transformer
 
 from helpers import InputError, checks
 from helpers.reports import attach_report, counted
-from helpers.topics.data.checking import MAX_AREAS
+from helpers.topics.data.checking import MAX_AREAS, refuse_labels
 
 LONGITUDE_LATITUDE = "EPSG:4326"
 
@@ -26,12 +26,14 @@ def check_boundaries(boundaries: gpd.GeoDataFrame, table: str = "boundaries") ->
             f"{table} does not say which projection it is in. Read it with crs=, such as "
             "crs='EPSG:4326' for longitude and latitude."
         )
-    if shapes.index.has_duplicates:
-        repeated = checks.some(shapes.index[shapes.index.duplicated()].unique())
-        raise InputError(f"{table} has more than one row for {repeated}. Dissolve them into one.")
-    blank = shapely.is_missing(shapes.to_numpy()) | shapes.is_empty
-    if blank.any():
-        raise InputError(f"{table} has no shape for {checks.some(shapes.index[blank])}.")
+    refuse_labels(
+        shapes.index[shapes.index.duplicated()].unique(),
+        f"{table} has more than one row for",
+        "Dissolve them into one.",
+    )
+    refuse_labels(
+        shapes.index[shapes.geom_type.isna() | shapes.is_empty], f"{table} has no shape for"
+    )
     west, south, east, north = shapes.total_bounds
     if shapes.crs.is_geographic and (max(-south, north) > 90 or max(-west, east) > 360):
         raise InputError(
@@ -44,10 +46,9 @@ def check_boundaries(boundaries: gpd.GeoDataFrame, table: str = "boundaries") ->
 def flatten(boundaries: gpd.GeoDataFrame) -> gpd.GeoSeries:
     """Project shapes to km, on an equal-area map that is centred on them."""
     shapes = check_boundaries(boundaries).to_crs(LONGITUDE_LATITUDE)
-    corners = shapes.bounds
     # The mean of directions, which is right across the date line too.
-    longitude = np.angle(np.exp(1j * np.radians(corners["minx"])).mean(), deg=True)
-    latitude = corners["miny"].mean()
+    longitude = np.angle(np.exp(1j * np.radians(shapes.bounds["minx"])).mean(), deg=True)
+    latitude = shapes.bounds["miny"].mean()
     return shapes.to_crs(
         f"+proj=laea +lat_0={latitude:.1f} +lon_0={longitude:.1f} +datum=WGS84 +units=km"
     )
@@ -105,54 +106,40 @@ def locate_checkins(checkins: pd.DataFrame, boundaries: gpd.GeoDataFrame) -> pd.
     """
     checks.require_columns(checkins, ["latitude", "longitude"], "checkins")
     shapes = check_boundaries(boundaries)
-    degrees = checks.numbers(
-        checkins[["longitude", "latitude"]], "checkins", codes=False
-    ).to_numpy()
-    # Check-ins repeat at venues, so each distinct place is looked up once.
-    place_of, places = pd.factorize(degrees[:, 0] + 1j * degrees[:, 1])
-    placed = place_of >= 0
+    degrees = checks.numbers(checkins[["longitude", "latitude"]], "checkins", codes=False)
+    placed = degrees.notna().all(axis=1).to_numpy()
     if not placed.any():
         raise InputError("No check-in has both a latitude and a longitude.")
-    visits = np.bincount(place_of[placed])
-    found, n_areas = _join(places.real, places.imag, shapes)
-    inside = int(visits[found >= 0].sum())
-    if inside < visits.sum():
-        _explain_outside(places[found < 0], visits[found < 0], inside, shapes)
-
-    located = checkins.assign(
-        area=pd.Series(shapes.index).reindex(np.where(placed, found[place_of], -1)).array
-    )
+    found = _join(degrees.to_numpy(), shapes)
+    inside = found["area"].notna().to_numpy()
+    _explain_outside(degrees.to_numpy()[placed & ~inside], inside.sum(), shapes)
     doubts = {
-        "Outside every area": visits.sum() - inside,
+        "Outside every area": (placed & ~inside).sum(),
         "With no position": (~placed).sum(),
-        "In more than one area, and given to the smallest": visits[n_areas > 1].sum(),
+        "In more than one area, and given to the smallest": (found["n_areas"] > 1).sum(),
     }
-    first = f"Check-ins placed in an area: {inside:,} of {len(checkins):,}."
-    return attach_report(located, [first, *counted(doubts)])
+    first = f"Check-ins placed in an area: {inside.sum():,} of {len(checkins):,}."
+    return attach_report(checkins.assign(area=found["area"].array), [first, *counted(doubts)])
 
 
-def _join(
-    longitude: np.ndarray, latitude: np.ndarray, shapes: gpd.GeoSeries
-) -> tuple[np.ndarray, np.ndarray]:
-    """The row of the smallest shape that each point touches, or -1; and how many it touches."""
+def _join(points: np.ndarray, shapes: gpd.GeoSeries) -> pd.DataFrame:
+    """For each longitude and latitude, the smallest ``area`` that it touches, and ``n_areas``."""
+    # Check-ins repeat at venues, so each distinct place is looked up once.
+    place_of, places = pd.factorize(points @ [1, 1j])
     to_map = Transformer.from_crs(LONGITUDE_LATITUDE, shapes.crs, always_xy=True)
-    x, y = to_map.transform(longitude, latitude)
+    x, y = to_map.transform(places.real, places.imag)
     if shapes.crs.is_geographic:
         # A map that crosses the date line may count its longitudes on past 180.
         x = np.where(x < shapes.total_bounds[0], x + 360, x)
-    row, point = shapely.STRtree(shapely.points(x, y)).query(shapes.array, predicate="intersects")
-    sizes = pd.Series(shapely.area(shapes.array)).iloc[np.lexsort(shapes.bounds.to_numpy().T)]
-    smallest_first = sizes.sort_values(kind="stable").index.to_numpy()
-    ranks = pd.Series(np.argsort(smallest_first)[row]).groupby(point).min()
-    found = pd.Series(smallest_first[ranks], ranks.index).reindex(range(len(x)), fill_value=-1)
-    return found.to_numpy(), np.bincount(point, minlength=len(x))
+    shapes = shapes.iloc[np.lexsort([*shapes.bounds.to_numpy().T, shapely.area(shapes.array)])]
+    row, place = shapely.STRtree(shapely.points(x, y)).query(shapes.array, predicate="intersects")
+    touched = pd.Series(shapes.index[row]).groupby(place)
+    return touched.agg(area="first", n_areas="size").reindex(place_of)
 
 
-def _explain_outside(
-    places: np.ndarray, visits: np.ndarray, inside: int, shapes: gpd.GeoSeries
-) -> None:
+def _explain_outside(outside: np.ndarray, inside: int, shapes: gpd.GeoSeries) -> None:
     """Refuse points that are swapped or all off the map, rather than count them as outside."""
-    swapped = visits[_join(places.imag, places.real, shapes)[0] >= 0].sum()
+    swapped = _join(outside[:, ::-1], shapes)["area"].count()
     if swapped > inside:
         raise InputError(
             f"In checkins, latitude and longitude look swapped: {inside:,} check-ins lie in an "
@@ -163,7 +150,8 @@ def _explain_outside(
         west, south, east, north = shapes.to_crs(LONGITUDE_LATITUDE).total_bounds
         raise InputError(
             f"Every check-in lies outside every area. The check-ins are near latitude "
-            f"{np.median(places.imag):.1f}, longitude {np.median(places.real):.1f}; the areas span "
-            f"latitudes {south:.1f} to {north:.1f} and longitudes {west:.1f} to {east:.1f}. Check "
-            "that positions are in degrees, with their signs, and the boundaries' projection."
+            f"{np.median(outside[:, 1]):.1f}, longitude {np.median(outside[:, 0]):.1f}; "
+            f"the areas span latitudes {south:.1f} to {north:.1f} and longitudes {west:.1f} to "
+            f"{east:.1f}. Check that positions are in degrees, with their signs, and the "
+            "boundaries' projection."
         )

@@ -1,6 +1,7 @@
 """The long and wide shapes in which people keep tables by area."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,6 @@ AREA = {
     ]
 }
 SUPPRESSED = ["*", "**", "..", ":", "suppressed", "[c]", "[x]", "<5", "<6", "<10", "<11"]
-UNNAMED_FIRST = "column 1"
 _YEAR = r"^((?:19|20)\d\d)(?:\s*[/–-]\s*(?:\d\d){1,2})?$"
 
 
@@ -34,18 +34,14 @@ def open_figures(
     options: ReadOptions,
 ) -> Table:
     """Open a table in which the marks that hide a small count are missing values."""
-
-    def open_with(missing: Any) -> Table:
-        marked: ReadOptions = {**options, "missing": missing}
-        return open_table(path, layouts, columns, aliases=aliases, **marked)
-
+    open_with = partial(open_table, path, layouts, columns, aliases=aliases, **options)
     missing = options.get("missing")
-    if isinstance(missing, Mapping):
-        table = open_with(missing)
-        names = [name for name in (*table.others, "count", "value") if name in table]
-        given = {name: _with_marks(codes) for name, codes in missing.items()}
-        return open_with({name: SUPPRESSED for name in names if name not in given} | given)
-    return open_with(SUPPRESSED if missing is None else _with_marks(missing))
+    if not isinstance(missing, Mapping):
+        return open_with(missing=SUPPRESSED if missing is None else _with_marks(missing))
+    table = open_with()
+    names = [n for n in (*table.others, "count", "value") if n in table and n not in missing]
+    given = {name: _with_marks(codes) for name, codes in missing.items()}
+    return open_with(missing=dict.fromkeys(names, SUPPRESSED) | given)
 
 
 def _with_marks(codes: Any) -> list[float | str]:
@@ -63,22 +59,33 @@ def year_numbers(text: pd.Series) -> pd.Series:
     return pd.to_numeric(text.str.extract(_YEAR)[0])
 
 
-def read_names(table: Table, *columns: str) -> pd.DataFrame:
+def join_spellings(table: Table, names: pd.DataFrame) -> pd.DataFrame:
     """Names of categories or diseases. ``pub`` and ``Pub`` get whichever spelling is commoner."""
-    names = pd.DataFrame({column: table.ids(column) for column in columns})
-    uses = pd.concat([names[column] for column in columns]).value_counts().sort_index()
+    uses = pd.concat([names[column] for column in names]).value_counts().sort_index()
     usual = uses.groupby(uses.index.str.casefold()).transform("idxmax")
     if len(respelt := usual.index[usual != usual.index]):
         table.note(f"Joined to the same name in other capitals: {checks.some(respelt)}.")
-        return names.apply(lambda column: column.map(usual))
-    return names
+    return names.replace(usual[respelt].to_dict())
+
+
+def read_names(table: Table, column: str) -> pd.Series:
+    return join_spellings(table, table.ids(column).to_frame())[column]
+
+
+def note_blanks(table: Table, values: pd.DataFrame | pd.Series, what: str) -> None:
+    if blank := np.sum(values.isna().to_numpy()):
+        table.note(f"Blank or suppressed {what}: {blank:,}.")
 
 
 def require_tallies(table: Table, counts: pd.DataFrame) -> pd.DataFrame:
     """Refuse a negative count, which is most likely a code."""
     for name, lowest in counts.min()[counts.min() < 0].items():
-        mend = f"If that marks a suppressed cell, pass missing=[{lowest:g}]."
-        table.refuse(name, counts[name] == lowest, f"a count cannot be {lowest:g}. {mend}")
+        table.refuse(
+            name,
+            counts[name] == lowest,
+            f"a count cannot be {lowest:g}. If that marks a suppressed cell, pass "
+            f"missing=[{lowest:g}].",
+        )
     return counts
 
 
@@ -94,13 +101,15 @@ def measured_columns(
         by_key = {name_key(name): name for name in names}
         found = [by_key.get(name_key(name), name) for name in listed(chosen)]
         return table.number_columns(found, codes).set_axis(listed(chosen), axis=1)
-    cells = table.value_columns(names, codes=codes)
-    numbers = cells.select_dtypes("number")
+    numbers = table.value_columns(names, codes=codes).select_dtypes("number")
     if words := [name for name in names if name not in numbers]:
         table.note(f"Left out the columns of text: {checks.some(words)}.")
     if numbers.empty:
-        problem = "it has no column of numbers. If it is long, name its columns with columns=."
-        raise table.error(None, None, problem)
+        raise table.error(
+            None,
+            None,
+            "it has no column of numbers. If it is long, name its columns with columns=.",
+        )
     return numbers
 
 
@@ -129,13 +138,12 @@ def keep_columns(table: Table, frame: pd.DataFrame, names: Sequence[str] | None)
 
 def without_totals(table: Table, counts: pd.DataFrame) -> pd.DataFrame:
     """Leave out a row or column that is the total of the rest, or is called so."""
-    for axis, side in ((0, "row"), (1, "column")):
-        lines = np.nan_to_num(counts.to_numpy() if axis == 0 else counts.to_numpy().T)
-        labels = counts.axes[axis]
-        total = labels.str.fullmatch(r"(?i)(?:grand )?totals?:?")
-        if len(lines) > 3 and lines.shape[1] > 2 and lines.any():
-            total = total | (2 * lines == lines.sum(axis=0)).all(axis=1)
+    for side in ("row", "column"):
+        total = counts.index.str.fullmatch(r"(?i)(?:grand )?totals?:?")
+        # In a tiny or empty table, one line can equal the sum of the others by chance.
+        if len(counts) > 3 and counts.shape[1] > 2 and counts.any(axis=None):
+            total = total | (2 * counts.fillna(0) == counts.sum()).all(axis=1).to_numpy()
         if total.any():
-            table.note(f"Left out the {side} of totals, {checks.some(labels[total])}.")
-            counts = counts.drop(labels[total], axis=axis)
+            table.note(f"Left out the {side} of totals, {checks.some(counts.index[total])}.")
+        counts = counts[~total].T
     return counts

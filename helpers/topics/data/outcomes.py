@@ -9,7 +9,7 @@ from scipy import special
 from helpers import InputError, checks
 from helpers.tables import Layout, ReadOptions, Source, Table, name_key
 from helpers.topics.data import layouts
-from helpers.topics.data.checking import MAX_DISEASES, refuse_cells
+from helpers.topics.data.checking import MAX_DISEASES, refuse_cells, refuse_labels
 
 type Column = str | Mapping[str, str]
 
@@ -132,8 +132,7 @@ def read_estimates(
             raise InputError("per= turns rates into cases, so it needs people= or expected=.")
         outcomes = (outcomes / per * next(iter(precision.values()))).round()
     table.note(f"Diseases: {outcomes.shape[1]:,} ({checks.some(outcomes)}).")
-    if blank := int(outcomes.isna().to_numpy().sum()):
-        table.note(f"Blank or suppressed values, kept as missing: {blank:,}.")
+    layouts.note_blanks(table, outcomes, "values, kept as missing")
     return table.finish(outcomes), precision
 
 
@@ -188,7 +187,7 @@ def _read_keys(table: Table) -> pd.DataFrame:
         table.refuse("year", years.isna(), "this is not a year such as 2013 or 2013/14.")
         keys.insert(0, "year", years.astype(int))
     if "disease" in table:
-        keys["disease"] = layouts.read_names(table, "disease")["disease"]
+        keys["disease"] = layouts.read_names(table, "disease")
         checks.require_size("diseases", keys["disease"].nunique(), MAX_DISEASES)
     mend = "Keep one, or name the columns that tell them apart ('year', 'disease') with columns=."
     layouts.require_distinct(table, keys, mend)
@@ -202,10 +201,7 @@ def _read_figures(
     if table.layout == LONG:
         values = table.numbers("value", codes)
     elif len(years) and "year" not in table:
-        if years.duplicated().any():
-            raise table.error(
-                None, None, f"two columns are for {years[years.duplicated()].max():g}."
-            )
+        refuse_labels(years[years.duplicated()].astype(int), f"{table.source} has two columns for")
         by_year = table.number_columns(years.index, codes).set_axis(years.astype(int), axis=1)
         values = by_year.rename_axis(columns="year").stack()
         keys = keys.loc[values.index.get_level_values(0)].assign(
@@ -230,9 +226,11 @@ def _read_beside(
     if "year" in outcomes.index.names and "year" not in keys:
         raise table.error(None, None, "precision needs a row for each year, not a column.")
     names = column if isinstance(column, Mapping) else dict.fromkeys(outcomes, column)
-    if lacking := [disease for disease in outcomes if disease not in names]:
-        problem = f"no precision is named for {checks.some(lacking)}. Choose with diseases=."
-        raise table.error(None, None, problem)
+    refuse_labels(
+        outcomes.columns.difference(list(names)),
+        f"{table.source}: no precision is named for",
+        "Choose with diseases=.",
+    )
     cells = layouts.measured_columns(table, table.others, sorted(set(names.values())), codes=False)
     if table.layout == LONG:
         found = {name: _by_area(cells[name], keys) for name in cells}

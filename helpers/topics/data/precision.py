@@ -1,8 +1,7 @@
 """How precisely each area's figure was measured."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -12,6 +11,7 @@ from helpers.topics.data.checking import (
     MIN_KNOWN_AREAS,
     check_labelled,
     refuse_cells,
+    refuse_labels,
     require_matched,
 )
 
@@ -32,9 +32,6 @@ class Precision:
     kind: str | None
     variance: pd.DataFrame
     exposure: pd.DataFrame
-
-    def select(self, rows: Callable[[pd.DataFrame], pd.DataFrame]) -> Self:
-        return type(self)(self.kind, rows(self.variance), rows(self.exposure))
 
     def noise(self, truth: pd.DataFrame) -> pd.DataFrame:
         """The sampling variance of each figure, if this is the truth."""
@@ -85,8 +82,7 @@ def _shaped_like(outcomes: pd.DataFrame, table: ByArea, name: str) -> pd.DataFra
         table = table.reorder_levels(outcomes.index.names)
     # A table without years serves every year.
     rows = outcomes.index if table.index.nlevels > 1 else outcomes.index.get_level_values(-1)
-    unmatched = rows[outcomes.notna().any(axis=1) & ~rows.isin(table.index)]
-    require_matched(unmatched, "outcomes", table.index, name)
+    require_matched(rows[outcomes.notna().any(axis=1)], "outcomes", table.index, name)
     return table.reindex(rows)[outcomes.columns].set_axis(outcomes.index)
 
 
@@ -98,11 +94,11 @@ def _from_standard_errors(figures: pd.DataFrame, errors: pd.DataFrame) -> Precis
     """
     # Figures cannot lie much closer together than their own noise would put them.
     too_large = (errors.median() > 5 * figures.std()) & (figures.count() >= MIN_KNOWN_AREAS)
-    if too_large.any():
-        raise InputError(
-            f"The standard errors of {checks.some(figures.columns[too_large])} are far larger than "
-            "the spread of the figures themselves. Are they in another unit, or sample sizes?"
-        )
+    refuse_labels(
+        figures.columns[too_large],
+        "The standard errors are far larger than the spread of the figures themselves for",
+        "Are they in another unit, or sample sizes?",
+    )
     # Nobody, or everybody, in a small sample gives a standard error of zero that means nothing.
     errors = errors.mask((errors == 0) & figures.isin([0, 1, 100]), errors.max(), axis=1)
     variance = errors.clip(lower=1e-6 * figures.std(), axis=1) ** 2

@@ -4,7 +4,7 @@ import pandas as pd
 
 from helpers import InputError
 from helpers.reports import attach_report, counted
-from helpers.topics.data.checking import check_by_year
+from helpers.topics.data.checking import check_by_year, refuse_cells
 
 
 def evolution_rates(prevalence: pd.DataFrame) -> pd.DataFrame:
@@ -32,30 +32,20 @@ def evolution_rates(prevalence: pd.DataFrame) -> pd.DataFrame:
     {'asthma': {'A': 0.25}}
     """
     prevalence = check_by_year(prevalence, "prevalence").sort_index()
-    negative = (prevalence < 0).stack()
-    if negative.any():
-        year, area, disease = negative.idxmax()
-        raise InputError(
-            f"prevalence is negative for '{disease}' in area '{area}' in {year}. If that is a code "
-            "for a missing value, name it with missing= when you read the file."
-        )
+    refuse_cells(
+        prevalence < 0,
+        "prevalence",
+        "negative. If that is a code for a missing value, read the file with missing=",
+    )
     years = prevalence.index.get_level_values("year")
-    present = years.unique()
-    now = prevalence[years.isin(present + 1)]
+    now = prevalence[years.isin(years + 1)]
     if now.empty:
-        raise InputError(
-            f"Evolution rates need two years in a row, but prevalence has {present.tolist()}."
-        )
+        raise InputError(f"Evolution rates need two years in a row, not {years.unique().tolist()}.")
     before = prevalence.rename(lambda year: year + 1, level="year").reindex(now.index)
-    rates = (now - before) / before.where(before > 0)
-    rates.index = rates.index.remove_unused_levels()
-
-    absent = (now.isna() | before.isna()).to_numpy()
+    rates = ((now - before) / before.where(before > 0)).set_axis(now.index.remove_unused_levels())
     undefined = {
-        "Left missing because one of the two years is missing": absent.sum(),
-        "Left missing because last year's prevalence is zero": (
-            before.to_numpy()[~absent] == 0
-        ).sum(),
+        "Left missing because one of the two years is missing": (now + before).isna().sum().sum(),
+        "Left missing because last year's prevalence is zero": now[before == 0].count().sum(),
     }
     first = f"Evolution rates: {rates.count().sum():,}, for {rates.index.unique('year').tolist()}."
     return attach_report(rates, [first, *counted(undefined)])

@@ -11,6 +11,7 @@ from helpers.topics.data import layouts
 from helpers.topics.data.checking import MAX_CATEGORIES, require_count_size
 
 CATEGORY = {"category": ["venue category", "venue category name"]}
+ENDS = ["source", "target"]
 COUNT = {"count": ["counts", "n", "check-ins", "visits", "frequency", "freq"]}
 
 
@@ -54,7 +55,7 @@ def read_checkins(
         shapes.reverse()
     table = open_table(path, shapes, columns, aliases=aliases, **options)
     table.drop(table.text("category").isna(), "have no category")
-    checkins = layouts.read_names(table, "category")
+    checkins = layouts.read_names(table, "category").to_frame()
     if "area" in shapes[table.layout]:
         checkins["area"] = table.ids("area", blank_ok=True)
     else:
@@ -104,33 +105,35 @@ def read_transitions(
     shapes: list[Layout] = [["source", "target"], ["source"], layouts.has_blank_corner]
     table = layouts.open_figures(path, shapes, columns, aliases, options)
     if table.layout == 0:
-        table.drop(table.text("source").isna() | table.text("target").isna(), "lack a category")
-        pairs = layouts.read_names(table, "source", "target")
-        pairs["count"] = layouts.read_count_column(table) if "count" in table else 1.0
-        if "count" not in table and table.others:
-            table.note(f"Each row counts once; not used: {checks.some(table.others)}.")
-            if not pairs.duplicated().any():
-                raise table.error(
-                    None,
-                    None,
-                    f"no pair occurs twice, so one of {checks.some(table.others)} may hold the "
-                    'counts. Name it, as in columns={"count": "..."}, or else delete it.',
-                )
+        pairs = _read_pairs(table)
     else:
-        checks.require_size("categories", len(table.others), MAX_CATEGORIES)
-        matrix = _read_matrix(table, "source", None)
-        if matrix.index.intersection(matrix.columns).empty:
+        matrix = _read_matrix(table, "source", None).rename_axis(columns="target")
+        if not matrix.index.str.casefold().isin(matrix.columns.str.casefold()).any():
             raise table.error(
                 None,
                 None,
                 "it has no column 'target', and is no matrix of categories by categories. Say "
                 'what yours is called, as in columns={"target": "..."}.',
             )
-        pairs = matrix.rename_axis(columns="target").stack().rename("count").reset_index()
-    if blank := int(pairs["count"].isna().sum()):
-        table.note(f"Left out {blank:,} pairs whose count is blank or suppressed.")
-    pairs = pairs[pairs["count"] > 0].groupby(["source", "target"], as_index=False).sum()
-    return table.finish(pairs)
+        pairs = matrix.stack().reset_index(name="count")
+    pairs[ENDS] = layouts.join_spellings(table, pairs[ENDS])
+    layouts.note_blanks(table, pairs["count"], "counts, whose pairs are left out")
+    return table.finish(pairs[pairs["count"] > 0].groupby(ENDS, as_index=False).sum())
+
+
+def _read_pairs(table: Table) -> pd.DataFrame:
+    table.drop(table.text("source").isna() | table.text("target").isna(), "lack a category")
+    pairs = table.id_columns(ENDS, codes=False, blank_ok=False)
+    if "count" not in table and table.others:
+        table.note(f"Each row counts once; not used: {checks.some(table.others)}.")
+        if not pairs.duplicated().any():
+            raise table.error(
+                None,
+                None,
+                f"no pair occurs twice, so one of {checks.some(table.others)} may hold the "
+                'counts. Name it, as in columns={"count": "..."}, or else delete it.',
+            )
+    return pairs.assign(count=layouts.read_count_column(table) if "count" in table else 1.0)
 
 
 def read_counts(
@@ -171,7 +174,7 @@ def read_counts(
     aliases = layouts.AREA | CATEGORY | COUNT
     table = layouts.open_figures(path, shapes, columns, aliases, options)
     if table.layout == 0:
-        keys = [table.ids("area"), layouts.read_names(table, "category")["category"]]
+        keys = [table.ids("area"), layouts.read_names(table, "category")]
         require_count_size(keys[0].nunique(), keys[1].nunique())
         tally = layouts.read_count_column(table)
         summed = tally.groupby(keys).sum().mask(tally.isna().groupby(keys).any())
@@ -189,21 +192,19 @@ def read_counts(
     else:
         if "count" in table:
             table.note("Left out a column of counts that belongs to no category.")
-        checks.require_size("categories", len(categories or table.others), MAX_CATEGORIES)
         counts = _read_matrix(table, "area", categories)
     table.note(f"Areas: {len(counts):,}. Categories: {counts.shape[1]:,} ({checks.some(counts)}).")
-    if blank := int(counts.isna().to_numpy().sum()):
-        table.note(f"Blank or suppressed cells, kept as missing: {blank:,}.")
+    layouts.note_blanks(table, counts, "cells, kept as missing")
     return table.finish(counts.rename_axis(columns="category"))
 
 
 def _read_matrix(table: Table, side: str, chosen: Sequence[str] | None) -> pd.DataFrame:
-    label = side if side in table else layouts.UNNAMED_FIRST
+    label = side if side in table else table.others.pop(0)
     labels = table.ids(label).rename(side)
     mend = "Keep one, or, if this is a long table, name its other columns with columns=."
     layouts.require_distinct(table, labels.to_frame(), mend)
-    names = [name for name in table.others if name != label]
-    matrix = layouts.measured_columns(table, names, chosen, codes=False)
+    checks.require_size("categories", len(chosen or table.others), MAX_CATEGORIES)
+    matrix = layouts.measured_columns(table, table.others, chosen, codes=False)
     layouts.require_tallies(table, matrix)
     matrix = matrix.set_axis(pd.Index(labels)).set_axis(table.header_ids(matrix.columns), axis=1)
     return layouts.without_totals(table, matrix).sort_index()

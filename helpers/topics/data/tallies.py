@@ -51,8 +51,7 @@ def count_checkins(
     require_count_size(len(areas), placed["category"].nunique())
     counts = placed.groupby(["area", "category"]).size().unstack(fill_value=0)
     if boundaries is not None:
-        strangers = counts.index.difference(boundaries.index)
-        require_matched(strangers, "checkins", boundaries.index, "boundaries")
+        require_matched(counts.index, "checkins", boundaries.index, "boundaries")
         counts = counts.reindex(boundaries.index.rename("area"), fill_value=0)
     sizes = f"Counted {len(placed):,} in {len(counts):,} areas and {counts.shape[1]:,} categories."
     silent = counted({"Areas with no check-ins": (counts.sum(axis=1) == 0).sum()})

@@ -8,11 +8,12 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVR
 
-from helpers import InputError, checks
+from helpers import checks
 from helpers.repeat import Seed
-from helpers.topics._area_model import AreaModel
+from helpers.reports import counted
+from helpers.topics.area_model import AreaModel
 from helpers.topics.data.alignment import AreaTables
-from helpers.topics.data.checking import check_by_year, require_matched
+from helpers.topics.data.checking import check_by_year, refuse_labels, require_matched
 from helpers.topics.lifestyles import Lifestyles
 from helpers.topics.published.ridge import choose_penalty, ridge_weights
 
@@ -72,17 +73,15 @@ class PMF(AreaModel):
         checks.require_whole("n_factors", self.n_factors, 1)
         checks.require_between("penalty", self.penalty, 0, np.inf)
         checks.require_whole("max_iter", self.max_iter, 1)
-        outcomes = tables.outcomes.to_numpy()
-        estimate = np.zeros_like(outcomes)
-        self.converged_ = False
+        outcomes, estimate = tables.outcomes.to_numpy(), np.zeros(tables.outcomes.shape)
         for _ in range(self.max_iter):
             filled = np.where(np.isnan(outcomes), estimate, outcomes)
             _, singular, right = np.linalg.svd(filled, full_matrices=False)
             rank = min(self.n_factors, (singular > self.penalty).sum())
             shrink = 1 - self.penalty / singular[:rank]
             before, estimate = estimate, (filled @ right[:rank].T * shrink) @ right[:rank]
-            if np.linalg.norm(estimate - before) <= 1e-6 * singular[0]:
-                self.converged_ = True
+            self.converged_ = bool(np.linalg.norm(estimate - before) <= 1e-6 * singular[0])
+            if self.converged_:
                 return estimate
         warnings.warn(
             f"PMF had not settled after {self.max_iter} rounds. Raise max_iter.",
@@ -120,44 +119,41 @@ class HistoryRegression(AreaModel):
 
     def _estimate(self, tables: AreaTables) -> np.ndarray:
         checks.require_choice("method", self.method, ("boosting", "svr"))
-        past = self._standardised_past(tables)
+        past = self._standardised_past(tables.outcomes)
         outcomes, centre, scale = _standardise(tables.outcomes)
         known = ~np.isnan(outcomes)
         # The paper gives no settings. These are cautious, since one year says little of the next.
         if self.method == "boosting":
             trees = HistGradientBoostingRegressor(
                 max_iter=30, max_depth=3, max_bins=32, early_stopping=False, random_state=0
-            )
-            trees.fit(past[known], outcomes[known])
+            ).fit(past[known], outcomes[known])
             estimate = trees.predict(past.reshape(known.size, -1)).reshape(known.shape)
         else:
-            estimate = np.empty_like(outcomes)
-            for j, rows in enumerate(known.T):
-                machine = SVR(C=0.3, epsilon=0.7, gamma=0.1).fit(past[rows, j], outcomes[rows, j])
-                estimate[:, j] = machine.predict(past[:, j])
+            machine = SVR(C=0.3, epsilon=0.7, gamma=0.1)
+            estimate = np.column_stack(
+                [
+                    machine.fit(past[rows, j], outcomes[rows, j]).predict(past[:, j])
+                    for j, rows in enumerate(known.T)
+                ]
+            )
         return centre + scale * estimate
 
-    def _standardised_past(self, tables: AreaTables) -> np.ndarray:
+    def _standardised_past(self, outcomes: pd.DataFrame) -> np.ndarray:
         """Area by disease by year."""
-        outcomes = tables.outcomes
         history = check_by_year(self.history, "history")
-        checks.require_columns(history, list(outcomes.columns), "history")
-        codes = history.index.unique("area")
-        if not outcomes.index.isin(codes).any():
+        checks.require_columns(history, outcomes.columns, "history")
+        if not outcomes.index.isin(codes := history.index.unique("area")).any():
             require_matched(outcomes.index, "counts", codes, "history")
-        years = []
-        for year in sorted(history.index.unique("year")):
-            earlier = history.loc[year].reindex_like(outcomes)
-            both = (earlier.notna() & outcomes.notna()).to_numpy()
-            if both.any() and np.allclose(earlier.to_numpy()[both], outcomes.to_numpy()[both]):
-                raise InputError(
-                    f"history holds the outcomes themselves, under {year}, so the model would see "
-                    f"the answers. Give it earlier years only, as in history.loc[:{year - 1}]."
-                )
-            years.append(_standardise(earlier)[0])
-        past = np.stack(years, axis=-1)
-        if gaps := int(np.isnan(past).sum()):
-            self.report_.append(f"Gaps in the history, filled with that year's mean: {gaps:,}.")
+        years = {y: rows.loc[y].reindex_like(outcomes) for y, rows in history.groupby(level="year")}
+        size = outcomes.abs().max().max()
+        refuse_labels(
+            [y for y, rows in years.items() if (rows - outcomes).abs().max().max() < 1e-6 * size],
+            "history holds the outcomes themselves, under",
+            "The model would see the answers. Give it only the years before that.",
+        )
+        past = np.stack([_standardise(rows)[0] for rows in years.values()], axis=-1)
+        gaps = np.isnan(past).sum()
+        self.report_ += counted({"Gaps in the history, filled with that year's mean": gaps})
         return np.nan_to_num(past)
 
 

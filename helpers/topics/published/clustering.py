@@ -7,8 +7,8 @@ from sklearn.mixture import GaussianMixture
 
 from helpers import checks
 from helpers.repeat import Seed, whole_seed
-from helpers.topics._names import name_by_largest
 from helpers.topics.data.checking import check_counts
+from helpers.topics.data.names import name_by_largest
 from helpers.topics.published.embedding import directions
 
 # scikit-learn's default, which lets a cluster of one category have a variance.
@@ -84,11 +84,11 @@ def cluster_categories(
 
 
 def _ward_start(points: np.ndarray, n_clusters: int) -> dict[str, object]:
-    labels = hierarchy.cut_tree(hierarchy.ward(points), n_clusters)[:, 0]
-    groups = [points[labels == label] for label in range(n_clusters)]
-    variances = np.array([group.var(axis=0).mean() for group in groups])
+    clusters = pd.DataFrame(points).groupby(
+        hierarchy.cut_tree(hierarchy.ward(points), n_clusters)[:, 0]
+    )
     return {
-        "weights_init": np.bincount(labels) / len(labels),
-        "means_init": np.array([group.mean(axis=0) for group in groups]),
-        "precisions_init": 1 / (variances + VARIANCE_FLOOR),
+        "weights_init": clusters.size().to_numpy() / len(points),
+        "means_init": clusters.mean().to_numpy(),
+        "precisions_init": 1 / (clusters.var(ddof=0).mean(axis=1).to_numpy() + VARIANCE_FLOOR),
     }

@@ -5,10 +5,10 @@ import pandas as pd
 
 from helpers import InputError, checks
 from helpers.repeat import Seed, generator
-from helpers.topics._area_model import AreaModel
+from helpers.topics.area_model import AreaModel
 from helpers.topics.data.alignment import AreaTables
 from helpers.topics.data.checking import check_labelled
-from helpers.topics.lifestyles import MAX_LIFESTYLES, city_prior, em_step, starting_point
+from helpers.topics.lifestyles import MAX_LIFESTYLES, city_prior, em_step, shares, starting_point
 from helpers.topics.published.ridge import choose_penalty, ridge_weights
 
 # The paper gives none of these. Thirty steps nearly settle the topics, and descent gets as many.
@@ -80,14 +80,12 @@ class CollaborativeTopicModel(AreaModel):
             checks.require_between("penalty", self.penalty, 1e-9, np.inf)
         words = self._pool(tables.require_counts())
         counts, outcomes = np.ascontiguousarray(words), tables.outcomes.to_numpy()
-        rng = generator(self.random_state)
-        mix, profiles = starting_point(counts, self.n_lifestyles, rng)
+        mix, profiles = starting_point(counts, self.n_lifestyles, generator(self.random_state))
         profile_prior = city_prior(counts)
 
         for _ in range(self.n_rounds):
             # The last L counts as one check-in for each lifestyle, once it is back on the simplex.
-            mix = np.maximum(mix, 1e-9)
-            mix /= mix.sum(axis=1, keepdims=True)
+            mix = shares(np.maximum(mix, 1e-9))
             prior = self.n_lifestyles * mix
             for _ in range(EM_STEPS):
                 mix, profiles = em_step(counts, mix, profiles, prior, profile_prior)
@@ -124,10 +122,9 @@ def descend(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Gradient descent on ‖known ⊙ (H − LΛᵀ)‖² + MIX_PENALTY ‖L‖² + penalty ‖Λ‖²."""
     known = ~np.isnan(outcomes)
-    target = np.where(known, outcomes, 0)
     surveyed = known.any(axis=1)
     for _ in range(n_steps):
-        error = known * (mix @ effects - target)
+        error = np.where(known, mix @ effects - outcomes, 0)
         # One step size for both factors, from a bound on the curvature, so that it cannot diverge.
         curvature = np.abs(mix[surveyed]).T @ np.abs(mix[surveyed]).sum(axis=1)
         step = 1 / (curvature.max() + (effects**2).sum() + penalty + MIX_PENALTY)

@@ -6,7 +6,7 @@ import pandas as pd
 from helpers import InputError, checks
 from helpers.repeat import Seed, generator
 from helpers.topics.data.alignment import order_rows
-from helpers.topics.data.checking import MAX_CATEGORIES, check_labelled
+from helpers.topics.data.checking import MAX_CATEGORIES, check_labelled, refuse_labels
 from helpers.topics.published import skip_gram
 
 # Each transition becomes a sentence in memory, and this many take gensim several minutes.
@@ -16,27 +16,16 @@ MAX_WORD2VEC_TRANSITIONS = 50_000_000
 def pair_table(transitions: pd.DataFrame) -> pd.DataFrame:
     """Count how often two categories are next to each other, in either order."""
     checks.require_columns(transitions, ["source", "target"], "transitions")
-    weights = np.ones(len(transitions))
-    if "count" in transitions:
-        weights = checks.numbers(
-            transitions["count"], "transitions", missing_ok=False, codes=False
-        ).to_numpy()
-        if (weights < 0).any():
-            row = transitions.index[np.argmax(weights < 0)]
-            raise InputError(f"transitions has a negative count in row {row}.")
-    ends = transitions.loc[weights > 0, ["source", "target"]]
-    codes, names = pd.factorize(pd.concat([ends["source"], ends["target"]]), sort=True)
-    if (codes < 0).any():
-        row = ends.index[np.argmax(codes < 0) % len(ends)]
-        raise InputError(f"transitions has no source or no target in row {row}.")
-    if len(names) < 3:
-        raise InputError(f"transitions must link at least 3 categories, not {len(names)}.")
-    checks.require_size("categories", len(names), MAX_CATEGORIES)
-    source, target = codes.reshape(2, -1)
-    cells = np.bincount(source * len(names) + target, weights[weights > 0], len(names) ** 2)
-    table = cells.reshape(len(names), -1)
-    names = pd.Index(list(names), name="category")
-    return pd.DataFrame(table + table.T, names, names)
+    tally = transitions.get("count", pd.Series(1, transitions.index))
+    tally = checks.numbers(tally, "transitions", missing_ok=False, codes=False)
+    refuse_labels(tally.index[tally < 0], "transitions has a negative count in row")
+    used = transitions.assign(count=tally)[tally > 0]
+    checks.require_filled(used, ["source", "target"], "transitions")
+    names = pd.Index(list(pd.concat([used["source"], used["target"]]).unique()), name="category")
+    checks.require_between("The number of categories in transitions", len(names), 3, MAX_CATEGORIES)
+    table = used.pivot_table("count", "source", "target", aggfunc="sum", fill_value=0.0)
+    table = table.reindex(index=names, columns=names, fill_value=0.0)
+    return (table + table.T).sort_index().sort_index(axis=1)
 
 
 def embed_categories(
@@ -57,9 +46,8 @@ def embed_categories(
     method : {"counts", "word2vec"}
         Both fit skip-gram with five negative samples. ``"word2vec"`` is the paper's route:
         gensim reads each transition as a sentence of two words, five times over. gensim needs
-        Python 3.13. ``"counts"``
-        minimises the same loss, with a small penalty, on the table of counts; its time does not
-        grow with the number of transitions, and it has nothing random in it.
+        Python 3.13. ``"counts"`` minimises the same loss, with a small penalty, on the table of
+        counts; its time does not grow with the number of transitions, and it has nothing random.
     random_state : int, Generator or None
         The seed for ``"word2vec"``.
 
@@ -78,14 +66,13 @@ def embed_categories(
     checks.require_choice("method", method, ("counts", "word2vec"))
     checks.require_whole("n_dimensions", n_dimensions, 2, 1000)
     pairs = pair_table(transitions)
-    order = order_rows(pairs.to_numpy())
-    table = pairs.to_numpy()[np.ix_(order, order)]
-    n_dimensions = min(n_dimensions, len(table))
+    ordered = pairs.index[order_rows(pairs.to_numpy())]
+    table, n_dimensions = pairs.loc[ordered, ordered].to_numpy(), min(n_dimensions, len(pairs))
     if method == "counts":
         vectors, _ = skip_gram.fit_skip_gram(table, n_dimensions)
     else:
         vectors, _ = fit_word2vec(table, n_dimensions, random_state)
-    return pd.DataFrame(vectors[np.argsort(order)], pairs.index).rename_axis(columns="dimension")
+    return pd.DataFrame(vectors, ordered).loc[pairs.index].rename_axis(columns="dimension")
 
 
 def fit_word2vec(
@@ -106,11 +93,9 @@ def fit_word2vec(
         raise InputError("word2vec needs whole counts of transitions. Use method='counts'.")
     checks.require_size("transitions for word2vec", int(once.sum()), MAX_WORD2VEC_TRANSITIONS)
     rng = generator(random_state)
-    words = [str(number) for number in range(len(pairs))]
-    source, target = np.nonzero(once)
-    distinct = np.empty(len(source), dtype=object)
-    distinct[:] = [(words[s], words[t]) for s, t in zip(source, target, strict=True)]
-    sentences = rng.permutation(np.repeat(distinct, once[source, target].astype(int))).tolist()
+    words = np.arange(len(pairs)).astype(str).astype(object)
+    distinct = pd.Series(words[np.argwhere(once)].tolist())
+    sentences = rng.permutation(distinct.repeat(once[once > 0].astype(int))).tolist()
     # gensim's default thinning of common words would break up most two-word sentences, and more
     # than one worker would make the result depend on timing.
     model = Word2Vec(
@@ -134,9 +119,7 @@ def directions(vectors: pd.DataFrame) -> pd.DataFrame:
     """Scale vectors to length 1, so that their products are cosines."""
     vectors = check_labelled(vectors, "vectors")
     length = np.linalg.norm(vectors, axis=1)
-    if not (length > 0).all():
-        unusable = checks.some(vectors.index[~(length > 0)])
-        raise InputError(f"vectors is missing or all zero for {unusable}.")
+    refuse_labels(vectors.index[~(length > 0)], "vectors is missing or all zero for")
     return vectors.div(length, axis=0)
 
 
@@ -165,6 +148,5 @@ def nearest_categories(vectors: pd.DataFrame, category: str, n_nearest: int = 5)
     """
     checks.require_whole("n_nearest", n_nearest, 1)
     unit = directions(vectors)
-    if category not in unit.index:
-        raise InputError(f"vectors has no category '{category}'; it has {checks.some(unit.index)}.")
+    checks.require_choice("category", category, unit.index)
     return (unit @ unit.loc[category]).drop(category).nlargest(n_nearest).rename("cosine")

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from helpers import InputError, checks
-from helpers.topics.data.checking import check_by_area, check_counts, require_matched
+from helpers import checks
+from helpers.topics.data.checking import check_by_area, check_counts, refuse_cells, require_matched
 
 
 def _squared_errors(
@@ -12,13 +12,10 @@ def _squared_errors(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     observed = check_by_area(observed, "observed")
     predicted = check_by_area(predicted, "predicted")
-    require_matched(
-        observed.index.difference(predicted.index), "observed", predicted.index, "predicted"
-    )
+    require_matched(observed.index, "observed", predicted.index, "predicted")
     checks.require_columns(predicted, list(observed.columns), "predicted")
     errors = (observed - predicted.reindex_like(observed)) ** 2
-    if (errors.isna() & observed.notna()).any(axis=None):
-        raise InputError("predicted is missing for some of the observed values.")
+    refuse_cells(errors.isna() & observed.notna(), "predicted", "missing where a value is observed")
     return observed, errors
 
 
@@ -131,21 +128,24 @@ def binned_correlation(
     (20, 426)
     """
     counts, outcomes = check_counts(counts), check_by_area(outcomes, "outcomes")
-    require_matched(outcomes.index.difference(counts.index), "outcomes", counts.index, "counts")
-    rows = []
-    for _, column in outcomes.items():
-        rates = column.dropna().sort_values()
-        table = pd.DataFrame(np.column_stack([rates, counts.loc[rates.index]]))
-        # This makes a constant column exactly zero, so that rounding lends it no correlation.
-        table -= table.min()
-        if n_bins is not None:
-            checks.require_whole("n_bins", n_bins, 3, len(table))
-            # Areas with equal outcomes have no order, so they share their check-ins.
-            shared = table.groupby(rates.to_numpy()).transform("mean")
-            table = shared.groupby(_runs(len(table), n_bins)).mean()
-        standard = ((table - table.mean()) / table.std(ddof=0)).to_numpy()
-        rows.append(standard[:, 0] @ standard[:, 1:] / (len(table) or np.nan))
+    require_matched(outcomes.index, "outcomes", counts.index, "counts")
+    rows = [
+        _correlate(rates.dropna().sort_values(), counts, n_bins) for _, rates in outcomes.items()
+    ]
     return pd.DataFrame(rows, outcomes.columns.rename("disease"), counts.columns.rename("category"))
+
+
+def _correlate(rates: pd.Series, counts: pd.DataFrame, n_bins: int | None) -> np.ndarray:
+    table = pd.DataFrame(np.column_stack([rates, counts.loc[rates.index]]))
+    # This makes a constant column exactly zero, so that rounding lends it no correlation.
+    table -= table.min()
+    if n_bins is not None:
+        checks.require_whole("n_bins", n_bins, 3, len(table))
+        # Areas with equal outcomes have no order, so they share their check-ins.
+        shared = table.groupby(rates.to_numpy()).transform("mean")
+        table = shared.groupby(_runs(len(table), n_bins)).mean()
+    standard = (table - table.mean()) / table.std(ddof=0)
+    return standard.iloc[:, 1:].mul(standard[0], axis=0).mean().to_numpy()
 
 
 def _runs(n_areas: int, n_bins: int) -> np.ndarray:

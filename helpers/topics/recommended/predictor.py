@@ -10,8 +10,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from helpers import InputError, checks
 from helpers.repeat import Seed
-from helpers.topics._area_model import AreaModel
+from helpers.topics.area_model import AreaModel
 from helpers.topics.data.alignment import AreaTables
+from helpers.topics.data.checking import refuse_labels
 from helpers.topics.recommended import features, sampling
 from helpers.topics.recommended.disease import Disease
 from helpers.topics.recommended.settings import OWN, PARTS, RANGE, pooled_prior
@@ -38,7 +39,7 @@ class AreaPredictor(AreaModel):
     use_activity, use_position : bool
         Switch a part off to see what the others do alone.
     max_landmarks : int
-        The spatial part is carried by at most this many evenly spread areas. Raise it for finer
+        The spatial part is carried by at most this many well spread areas. Raise it for finer
         detail on a map with more; time grows with its square.
     random_state : int, Generator or None
         Accepted so that models can be swapped. The fit has nothing random in it.
@@ -86,11 +87,11 @@ class AreaPredictor(AreaModel):
     def _estimate(self, tables: AreaTables) -> np.ndarray:
         checks.require_whole("max_landmarks", self.max_landmarks, 10, 10_000)
         outcomes, kind = tables.outcomes, tables.precision.kind
-        if len(flat := outcomes.columns[outcomes.max() == outcomes.min()]):
-            raise InputError(
-                f"In outcomes, {checks.some(flat)} has the same value in every surveyed area, so "
-                "there is nothing to learn from. Leave out such columns."
-            )
+        refuse_labels(
+            outcomes.columns[outcomes.max() == outcomes.min()],
+            "outcomes has the same value in every surveyed area for",
+            "There is nothing to learn from such a column, so leave it out.",
+        )
         self._parts, self._known = self._gather_parts(tables), outcomes.notna()
         diseases = [
             Disease(list(self._parts.values()), sampling.surveys_of(tables, name), bool(kind))
@@ -267,6 +268,6 @@ class AreaPredictor(AreaModel):
         for name, part in self._parts.items():
             shares = np.exp(part.spectrum(np.log(typical["range_km"]))) if part.spectrum else 1
             columns.append(part.columns * np.sqrt(typical[name] * shares))
-        rows, removed = choose_areas(np.hstack(columns), known, min(n_areas, (known < 1).sum()))
-        plan = {"rank": np.arange(len(rows)) + 1, "uncertainty_removed": removed}
-        return pd.DataFrame(plan, self._known.index[rows])
+        removed = choose_areas(np.hstack(columns), known, min(n_areas, (known < 1).sum()))
+        plan = {"rank": np.arange(len(removed)) + 1, "uncertainty_removed": removed.values()}
+        return pd.DataFrame(plan, self._known.index[list(removed)])

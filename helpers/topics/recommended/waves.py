@@ -5,6 +5,7 @@ from scipy import linalg
 from scipy.interpolate import CubicSpline
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
+from sklearn.cluster import kmeans_plusplus
 
 # A small map keeps all its waves, and a large one a wave for every three areas. Finer ripples are
 # as good as noise to a neighbour, and count as part of each area's own effect.
@@ -27,7 +28,10 @@ def find_waves(points: np.ndarray, max_landmarks: int) -> tuple[np.ndarray, Cubi
     The waves are the main eigenvectors of the correlation between landmarks at a middling range.
     They serve every range: a longer one only moves variance from the fine waves to the broad.
     """
-    landmarks = _spread_out(np.unique(points, axis=0), max_landmarks)
+    landmarks = np.unique(points, axis=0)
+    if len(landmarks) > max_landmarks:
+        # The seeds of k-means spread over the map, and lie closer where the areas do.
+        landmarks = kmeans_plusplus(landmarks, max_landmarks, random_state=0)[0]
     distance = cdist(landmarks, landmarks)
     spacing = np.median(KDTree(landmarks).query(landmarks, k=2)[0][:, 1])
     # From one area's width to most of the map's.
@@ -46,14 +50,3 @@ def find_waves(points: np.ndarray, max_landmarks: int) -> tuple[np.ndarray, Cubi
     blocks = np.array_split(points, 1 + len(points) // 2000)
     waves = np.vstack([matern(cdist(block, landmarks), middling) @ shapes for block in blocks])
     return waves / power, CubicSpline(np.log(ranges), np.log(strengths), bc_type="natural")
-
-
-def _spread_out(points: np.ndarray, limit: int) -> np.ndarray:
-    """At most ``limit`` of the points, each the furthest from those before it."""
-    if len(points) <= limit:
-        return points
-    chosen, distance = [0], np.full(len(points), np.inf)
-    while len(chosen) < limit:
-        distance = np.minimum(distance, cdist(points[chosen[-1:]], points)[0])
-        chosen.append(int(distance.argmax()))
-    return points[chosen]

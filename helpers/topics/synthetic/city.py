@@ -9,8 +9,10 @@ from scipy.spatial import KDTree
 # The city lies in the open Atlantic, so that nobody takes it for a real place.
 CRS = "EPSG:32626"
 ORIGIN_M = np.array([300_000.0, 5_000_000.0])
-AREA_KM2 = 2.6
-AREAS_PER_DISTRICT = 17.2
+# As in London, whose wards make up 33 boroughs.
+AREA_KM2, AREAS_PER_DISTRICT = 2.6, 17.2
+# Patterns about a district wide, from enough waves to be as good as normal.
+RANGE_KM, N_WAVES = 4.0, 300
 
 
 def draw_map(n_areas: int, rng: np.random.Generator) -> gpd.GeoDataFrame:
@@ -31,28 +33,22 @@ def draw_map(n_areas: int, rng: np.random.Generator) -> gpd.GeoDataFrame:
 
     outline = shapely.Polygon(place(np.linspace(0, 2 * np.pi, 90, endpoint=False), 1.0))
     seeds = scatter(n_areas, jitter=0.7)
-    cells = gpd.GeoSeries(shapely.points(seeds)).voronoi_polygons(extend_to=outline)
-    seed_of, cell_of = cells.sindex.query(shapely.points(seeds), predicate="within")
-    shapes = shapely.intersection(cells.to_numpy()[cell_of[np.argsort(seed_of)]], outline)
+    cells = shapely.voronoi_polygons(shapely.multipoints(seeds), extend_to=outline, ordered=True)
 
     n_districts = max(5, round(n_areas / AREAS_PER_DISTRICT))
     district = KDTree(scatter(n_districts, jitter=0.3)).query(seeds)[1]
-    width = len(str(n_areas))
     return gpd.GeoDataFrame(
         {"district": [f"D{number + 1:02d}" for number in district]},
-        geometry=shapes,
-        index=pd.Index([f"W{number + 1:0{width}d}" for number in range(n_areas)], name="area"),
+        geometry=shapely.intersection(shapely.get_parts(cells), outline),
+        index=pd.Index([f"W{n + 1:0{len(str(n_areas))}d}" for n in range(n_areas)], name="area"),
         crs=CRS,
     ).to_crs("EPSG:4326")
 
 
-def smooth_fields(
-    points: np.ndarray, n_fields: int, range_km: float, rng: np.random.Generator
-) -> np.ndarray:
-    """Sums of random waves, whose correlation at distance d is exp(-d² / 2 range²)."""
-    n_waves = 300
-    phase = points @ rng.normal(0, 1 / range_km, (2, n_waves)) + rng.uniform(0, 2 * np.pi, n_waves)
-    return np.cos(phase) @ rng.normal(0, np.sqrt(2 / n_waves), (n_waves, n_fields))
+def smooth_fields(points: np.ndarray, n_fields: int, rng: np.random.Generator) -> np.ndarray:
+    """Sums of random waves, whose correlation at distance d is exp(-d² / 2 RANGE_KM²)."""
+    phase = points @ rng.normal(0, 1 / RANGE_KM, (2, N_WAVES)) + rng.uniform(0, 2 * np.pi, N_WAVES)
+    return np.cos(phase) @ rng.normal(0, np.sqrt(2 / N_WAVES), (N_WAVES, n_fields))
 
 
 def points_inside(shapes: np.ndarray, rng: np.random.Generator) -> np.ndarray:

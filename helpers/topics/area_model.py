@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from helpers import checks
+from helpers.reports import counted
 from helpers.topics.data.alignment import AreaTables, align_tables
 from helpers.topics.data.precision import ByArea
 
@@ -81,10 +82,10 @@ class AreaModel(BaseEstimator):
             f"Areas: {len(known):,}, of which {surveyed.sum():,} surveyed. "
             f"Categories: {n_categories:,}. Diseases: {known.shape[1]:,}."
         ]
-        if gaps := int((~known[surveyed]).to_numpy().sum()):
-            self.report_.append(f"Values missing in surveyed areas, and predicted too: {gaps:,}.")
+        gaps = (~known[surveyed]).sum().sum()
+        self.report_ += counted({"Values missing in surveyed areas, and predicted too": gaps})
         if tables.counts is not None:
-            silent = known.index[~tables.counts.to_numpy().any(axis=1)]
+            silent = known.index[~tables.counts.any(axis=1)]
             self._note("Areas with no check-ins, taken to have average activity", silent)
         self.predictions_ = tables.label(self._estimate(tables))
         return self

@@ -1,6 +1,6 @@
 """The simulated city's 426 kinds of venue, in 20 clusters, the most visited of each first."""
 
-_LISTS = {
+VENUES = {
     "Fast food": (
         "Fast food restaurant, Burger joint, Fried chicken shop, Pizza place, Kebab shop, Fish "
         "and chip shop, Sandwich shop, Hot dog stand, Taco stand, Burrito bar, Wing shop, Food "
@@ -122,7 +122,6 @@ _LISTS = {
         "studio"
     ),
 }
-VENUES = {cluster: names.split(", ") for cluster, names in _LISTS.items()}
 
 # The clusters that each simulated lifestyle favours, the strongest first.
 LIFESTYLES = {
