@@ -9,7 +9,7 @@ is left when gap i is summed out.
 import numpy as np
 
 from helpers.bayesnet.networks.compiling import inner_loop, kernel
-from helpers.bayesnet.networks.search import topological_order, trace_ancestors
+from helpers.bayesnet.networks.search import count_paths, topological_order
 from helpers.errors import InputError
 
 GAP, GONE = -1, -2  # a cell without a level: one to fill, or one after the person left
@@ -47,8 +47,7 @@ def infer(
     if not gaps.any():
         return log_evidence, draws
 
-    order = topological_order(parents)
-    ancestors = trace_ancestors(parents, np.zeros_like(parents), order).astype(np.float32)
+    order, ancestors = topological_order(parents), (count_paths(parents) != 0).astype(np.float32)
     roles = (has_gap & ~gaps) * np.int8(EVIDENCE) + (codes == GAP) * np.int8(BARREN)
     roles[gaps & (~gaps @ ancestors > 0)] = HIDDEN
     # Every node has one number in each equal slice of [0, 1), in an order of its own.

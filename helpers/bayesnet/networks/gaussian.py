@@ -163,11 +163,11 @@ class GaussianRows:
         # The network says that whiten @ row - shift is independent noise of variance 1.
         whiten = (np.eye(len(scores)) - network.slopes)[scores] / deviation[:, None]
         shift = network.intercept[scores] / deviation - whiten @ self._centre
-        precision, table = whiten.T @ whiten, self._centred.copy()
-        pull, doubt = shift @ whiten - table @ precision, np.zeros_like(precision)
-        weight = np.ones(len(table)) if weight is None else weight
-        log_determinant, scratch = np.empty(len(table)), (np.empty(len(scores), int), doubt.copy())
-        condition(table, self._gaps, pull, precision, weight, doubt, log_determinant, *scratch)
+        precision = whiten.T @ whiten
+        pull = shift @ whiten - self._centred @ precision
+        weight = np.ones(len(pull)) if weight is None else weight
+        means, doubt, log_determinant = condition(self._gaps, pull, precision, weight)
+        table = self._centred + means
         noise, n_observed = table @ whiten.T - shift, len(deviation) - self._gaps.sum(axis=1)
         log_density = log_determinant - np.vecdot(noise, noise) - n_observed * np.log(2 * np.pi)
         log_density = log_density / 2 - np.log(deviation).sum()

@@ -1,65 +1,40 @@
-"""The two loops of a Gaussian network: each row's gaps given its answers, and a family's BIC."""
+"""The two costly steps of a Gaussian network: each row's gaps given its answers, and BIC."""
 
 import numpy as np
 
-from helpers.bayesnet.networks.compiling import inner_loop, kernel
+from helpers.bayesnet.networks.compiling import kernel
 
 # As a share of a column's variance. It keeps collinear columns solvable.
 SMALLEST_VARIANCE = 1e-10
+CELLS_AT_A_TIME = 2**22  # 32 MB
 
 
-@inner_loop
-def _invert(matrix: np.ndarray, size: int) -> float:
-    """Invert the top left of a matrix in place (Gauss-Jordan). Returns its log determinant."""
-    log_determinant = 0.0
-    for k in range(size):
-        pivot = matrix[k, k]
-        log_determinant, matrix[k, k] = log_determinant + np.log(pivot), 1.0
-        for j in range(size):
-            matrix[k, j] /= pivot
-        for i in range(size):
-            if i != k:
-                factor, matrix[i, k] = matrix[i, k], 0.0
-                for j in range(size):
-                    matrix[i, j] -= factor * matrix[k, j]
-    return log_determinant
-
-
-@kernel
 def condition(
-    table: np.ndarray,
-    gaps: np.ndarray,
-    pull: np.ndarray,
-    precision: np.ndarray,
-    weight: np.ndarray,
-    doubt: np.ndarray,
-    log_determinants: np.ndarray,
-    missing: np.ndarray,
-    covariance: np.ndarray,
-) -> None:
-    """Fill the gaps of ``table``, which hold zero, with their means given the rest of the row.
+    gaps: np.ndarray, pull: np.ndarray, precision: np.ndarray, weight: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The mean of each gap given the rest of its row; the doubt; and each row's log det C.
 
-    The gaps' covariance C is the inverse of their block of ``precision``, and their mean is C
-    times ``pull``, the gradient of the log density. Each row adds C to ``doubt``, by its weight.
-    Neighbouring rows with the same gaps share one C. The last two arrays are scratch.
+    A row's gaps have the covariance C, the inverse of their block of ``precision``. Their mean is C
+    times ``pull``, the gradient of the log density where they hold zero. The doubt is the weighted
+    sum of all the C. Rows with equally many gaps are worked together, and neighbours with the same
+    gaps share one C.
     """
-    (n_rows, n_columns), latest = table.shape, 0.0
-    for row in range(n_rows):
-        size, changed = np.int64(0), row == 0
-        for column in range(n_columns):
-            changed |= gaps[row, column] != gaps[row - 1, column]
-            missing[size] = column
-            size += gaps[row, column]
-        if changed:
-            for i in range(size):
-                for j in range(size):
-                    covariance[i, j] = precision[missing[i], missing[j]]
-            latest = -_invert(covariance, size)
-        log_determinants[row] = latest
-        for i in range(size):
-            for j in range(size):
-                table[row, missing[j]] += covariance[i, j] * pull[row, missing[i]]
-                doubt[missing[i], missing[j]] += weight[row] * covariance[i, j]
+    means, doubt, log_det = np.zeros(gaps.shape), np.zeros(precision.size), np.zeros(len(gaps))
+    n_gaps = gaps.sum(axis=1)
+    for size in np.unique(n_gaps[n_gaps > 0]):
+        alike = np.flatnonzero(n_gaps == size)
+        for rows in np.array_split(alike, 1 + len(alike) * size**2 // CELLS_AT_A_TIME):
+            missing = gaps[rows].nonzero()[1].reshape(-1, size)
+            is_new = np.diff(missing, axis=0, prepend=-1).any(axis=1)
+            pattern = is_new.cumsum() - 1
+            block = missing[is_new, :, None] * len(precision) + missing[is_new, None]
+            covariance = np.linalg.inv(precision.take(block))
+            cells = rows[:, None], missing
+            means[cells] = np.matvec(covariance[pattern], pull[cells])
+            log_det[rows] = np.linalg.slogdet(covariance)[1][pattern]
+            weighted = covariance * np.bincount(pattern, weight[rows])[:, None, None]
+            doubt += np.bincount(block.ravel(), weighted.ravel(), len(doubt))
+    return means, doubt.reshape(precision.shape), log_det
 
 
 @kernel

@@ -8,6 +8,7 @@ is there. Nodes are numbered tier by tier.
 from collections import deque
 from functools import lru_cache, partial
 from graphlib import TopologicalSorter
+from itertools import cycle
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -21,6 +22,8 @@ TIE = 1e-5
 # In a larger tier a random order is dear, and stands little chance against the current one.
 LARGEST_RESTARTED_TIER = 100
 REMEMBERED_GAINS = 2**23  # 64 MB
+
+type Arc = tuple[int, int]  # child, parent
 
 
 class Statistics(Protocol):
@@ -49,6 +52,14 @@ def topological_order(parents: np.ndarray) -> list[int]:
     return list(sorter.static_order())
 
 
+def count_paths(parents: np.ndarray) -> np.ndarray:
+    """To x from: the number of directed paths. Each node has one to itself."""
+    paths = np.eye(len(parents), dtype=int)
+    for node in topological_order(parents):
+        paths[node] += paths[parents[node]].sum(axis=0)
+    return paths
+
+
 class Search:
     """Search among the graphs that the constraints allow, on one set of statistics.
 
@@ -70,21 +81,18 @@ class Search:
 
         It avoids its last ten graphs, and ends when ten moves in a row fail to beat the best.
         """
-        parents, best = start.copy(), start
-        ancestors = trace_ancestors(parents, np.zeros_like(start), topological_order(start))
-        families = [self.family(node, _members(row)) for node, row in enumerate(parents)]
-        gains = np.array([family.gains for family in families])
-        recent = deque([parents.tobytes()], TABU_LENGTH)
+        parents, best, paths = start.copy(), start, count_paths(start)
+        gains = np.array([self.family(at, _members(row)).gains for at, row in enumerate(parents)])
+        recent = deque([frozenset[Arc]()], TABU_LENGTH)  # graphs, by how they differ from the start
         lead, failures = 0.0, 0
-        while failures < TABU_LENGTH and (arcs := _best_move(parents, ancestors, gains, recent)):
+        while failures < TABU_LENGTH and (arcs := _best_move(parents, paths, gains, recent)):
             for child, parent in arcs:
+                lead += gains[child, parent]
                 parents[child, parent] ^= True
-                old, families[child] = families[child], self.family(child, _members(parents[child]))
-                lead, gains[child] = lead + families[child].bic - old.bic, families[child].gains
-                below = ancestors[:, child].nonzero()[0]
-                from_the_top = below[ancestors[below].sum(axis=1).argsort()]
-                trace_ancestors(parents, ancestors, [child, *from_the_top.tolist()])
-            recent.append(parents.tobytes())
+                gains[child] = self.family(child, _members(parents[child])).gains
+                # The arc makes, or made, a path of each one into the parent and each from the child.
+                paths += (1 if parents[child, parent] else -1) * paths[:, [child]] * paths[parent]
+            recent.append(recent[-1] ^ set(arcs))
             failures += 1
             if lead > TIE:
                 best, lead, failures = parents.copy(), 0.0, 0
@@ -95,37 +103,35 @@ class Search:
 
         Tiers do not affect each other's BIC, so each is searched alone.
         """
-        graph, tier = start.copy(), self.rules.tier
+        graph, tier = np.zeros_like(start), self.rules.tier
         starts = [topological_order(start)]
         for _ in range(n_restarts if np.bincount(tier).max() <= LARGEST_RESTARTED_TIER else 0):
             shuffled = rng.permutation(len(tier))
             order = topological_order(self.rules.required[shuffled][:, shuffled])
             starts.append(shuffled[order].tolist())
         for level in np.unique(tier):
-            best = sum(self.family(at, _members(start[at])).bic for at in _members(tier == level))
+            best = {at: self.family(at, _members(start[at])) for at in _members(tier == level)}
             for order in starts:
-                families = self._improve_order([at for at in order if tier[at] == level])
-                if (bic := sum(family.bic for family in families.values())) > best + TIE:
-                    best = bic
-                    for node, family in families.items():
-                        graph[node] = np.isin(np.arange(len(tier)), list(family.parents))
+                found = self._improve_order([at for at in order if tier[at] == level])
+                if sum(found[at].bic - best[at].bic for at in best) > TIE:
+                    best = found
+            for node, family in best.items():
+                graph[node, list(family.parents)] = True
         return graph
 
     def _improve_order(self, order: list[int]) -> dict[int, Family]:
         """Move each node of a tier in turn to its best place in the order, until none moves."""
-        rank = [-1] * len(self.required)  # the earlier tiers come before all of these
-        for place, node in enumerate(order):
-            rank[node] = place
+        # The earlier tiers come before all of these.
+        rank = [order.index(at) if at in order else -1 for at in range(len(self.required))]
         families = {node: self._choose(node, self.required[node], rank) for node in order}
-        turns, unmoved = deque(order), 0
+        turns, unmoved = cycle(order.copy()), 0
         while unmoved < len(order):
-            node, place = turns[0], rank[turns[0]]
+            place = rank[node := next(turns)]
             left = self._slide(node, order[:place][::-1], families, rank)
             right = self._slide(node, order[place + 1 :], families, rank)
             gain, families, rank = right if right[0] > left[0] + TIE else left
             order.sort(key=rank.__getitem__)
             unmoved = 0 if gain else unmoved + 1
-            turns.rotate(-1)
         return families
 
     def _slide(
@@ -185,31 +191,18 @@ def _score(
     return Family(parents, float(bics[child]), gains, improving.tolist())
 
 
-def trace_ancestors(parents: np.ndarray, ancestors: np.ndarray, nodes: list[int]) -> np.ndarray:
-    """A node's ancestors are its parents and theirs. ``nodes`` must have parents first."""
-    for node in nodes:
-        ancestors[node] = parents[node] | ancestors[parents[node]].any(axis=0)
-    return ancestors
-
-
 def _best_move(
-    parents: np.ndarray, ancestors: np.ndarray, gains: np.ndarray, recent: deque[bytes]
-) -> list[tuple[int, int]]:
-    """The arcs to toggle, as (child, parent): one, two for a reversal, or none if stuck."""
-    heads, tails = parents.nonzero()
+    parents: np.ndarray, paths: np.ndarray, gains: np.ndarray, recent: deque[frozenset[Arc]]
+) -> list[Arc]:
+    """The arcs to toggle: one, two for a reversal, or none if stuck."""
     # A cycle closes if a new arc leads to an ancestor, or a reversed one has a path beside it.
-    detour = (parents[heads] & ancestors.T[tails]).any(axis=1)
-    toggles = np.where(ancestors.T, -np.inf, gains)
-    reversals = np.where(detour, -np.inf, gains[heads, tails] + gains[tails, heads])
-    moves = np.rint(np.append(toggles, reversals) / TIE)
-    while moves[best := int(moves.argmax())] > -np.inf:
-        arcs = [divmod(best, len(gains))]
-        if (at := best - toggles.size) >= 0:
-            arcs = [(heads[at], tails[at]), (tails[at], heads[at])]
-        graph = parents.copy()
-        for arc in arcs:
-            graph[arc] ^= True
-        if graph.tobytes() not in recent:
+    toggles = np.where(paths.T == 0, gains, -np.inf)
+    reversals = np.where(parents & (paths == 1), gains + gains.T, -np.inf)
+    moves = np.rint(np.array([toggles, reversals]) / TIE)
+    while moves.flat[best := moves.argmax()] > -np.inf:
+        reverse, child, parent = map(int, np.unravel_index(best, moves.shape))
+        arcs = [(child, parent), (parent, child)] if reverse else [(child, parent)]
+        if recent[-1] ^ set(arcs) not in recent:
             return arcs
-        moves[best] = -np.inf
+        moves.flat[best] = -np.inf
     return []
