@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -68,13 +69,13 @@ def _error_over_raw(areas: pd.DataFrame) -> float:
     return areas["error"][~areas["unsurveyed"]].sum() / areas["raw error"].sum()
 
 
-def _between(task: str, measure: str, ours: float, low: float, high: float, **peer: object) -> Row:
+def _between(task: str, measure: str, ours: float, low: float, high: float, **peer: Any) -> Row:
     target = (
         f"at least {low}" if high == np.inf else f"{low} to {high}" if low else f"at most {high}"
     )
     return Row(
         task=task, measure=measure, ours=ours, target=target, met=bool(low <= ours <= high), **peer
-    )  # type: ignore[arg-type]
+    )
 
 
 def _survey(task: str, make: Callable[[int], Region]) -> Iterator[Row]:

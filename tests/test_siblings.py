@@ -81,7 +81,8 @@ def test_every_public_call_has_its_arguments_its_result_and_an_example(name):
         text = inspect.getdoc(call) or ""
         signature = inspect.signature(call)
         wanted = [name for name in signature.parameters if name != "self"]
-        if inspect.isfunction(call) and "." not in call.__qualname__:
+        gives = signature.return_annotation not in (None, "None")
+        if gives and inspect.isfunction(call) and "." not in call.__qualname__:
             wanted.append("Returns")
         if "." not in call.__qualname__:  # a method's example is in its class
             wanted.append(">>> from helpers")

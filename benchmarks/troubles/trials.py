@@ -47,7 +47,7 @@ def trial(
         return rng.normal(size=(count, 4)) @ np.linalg.cholesky(lasting).T
 
     treated, latent = rng.permutation(people) % 2, waves(people)
-    columns = {"age": rng.normal(50, 10, people).round()}
+    columns: dict[str, np.ndarray] = {"age": rng.normal(50, 10, people).round()}
     if schools:
         size = rng.uniform(0.5, 1.5, schools)
         columns["school"] = school = rng.choice(schools, people, p=size / size.sum())

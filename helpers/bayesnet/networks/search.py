@@ -90,7 +90,7 @@ class Search:
                 lead += gains[child, parent]
                 parents[child, parent] ^= True
                 gains[child] = self.family(child, _members(parents[child])).gains
-                # The arc makes, or made, a path of each one into the parent and each from the child.
+                # The arc joins, or joined, each path into the parent to each out of the child.
                 paths += (1 if parents[child, parent] else -1) * paths[:, [child]] * paths[parent]
             recent.append(recent[-1] ^ set(arcs))
             failures += 1

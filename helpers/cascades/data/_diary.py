@@ -31,7 +31,7 @@ class Diary:
 
     def __init__(self, steps: pd.DataFrame, people: pd.Index) -> None:
         person, day = positions_in(people, steps["person"]), day_numbers(steps["date"])
-        self.people, self._origin, self._width = people, day.min() - 1, np.ptp(day) + 3
+        self.people, self._origin, self._width = people, day.min() - 1, int(np.ptp(day)) + 3
         checks.require_size("people", len(people), MAX_PEOPLE)
         checks.require_size("different dates", len(pd.unique(day)), MAX_DATES)
         checks.require_size("people times days", len(people) * self._width, _LARGEST_CALENDAR)

@@ -76,7 +76,8 @@ def read_log(network: Network, events: pd.DataFrame) -> tuple[pd.Index, Log, lis
     place = pd.factorize(events["cascade"][known])[0] * len(ids) + person[known]
     first = checks.numbers(time, "events", codes=False)[known].groupby(place).min()
     arcs = distinct_pairs(source[~loops], target[~loops], len(ids))
-    log = Log(len(ids), *arcs, *np.divmod(first.index.to_numpy(), len(ids)), first.to_numpy())
+    cascade, active = np.divmod(first.index.to_numpy(), len(ids))
+    log = Log(len(ids), *arcs, cascade, active, first.to_numpy())
     strangers = checks.some(events["person"][~known].unique().tolist())
     left_out = {
         f"Events of people outside the network ({strangers}), left out": (~known).sum(),

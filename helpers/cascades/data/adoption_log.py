@@ -78,7 +78,7 @@ def exposures_from_adoptions(
     circle = np.where(np.bincount(part)[part] >= _SMALLEST_CIRCLE, part, -1)
 
     # These tables have a row for each cascade and a column for each person.
-    never = period.max() + 1
+    never = int(period.max()) + 1
     adopted = np.full((n_cascades, n), never)
     adopted[log.cascade, log.person] = period
     opened = adopted.min(axis=1, keepdims=True)

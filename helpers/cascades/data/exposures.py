@@ -75,14 +75,14 @@ class Exposures(ABC):
         return self.by_arc(successes=self.successes, failures=self.failures)
 
     def by_arc(self, **columns: np.ndarray) -> pd.DataFrame:
-        """Label values that follow the order of the arcs, and sort them by id."""
+        """Label `columns` that follow the order of the arcs, and sort them by id."""
         rank = sorted_by_id(self.people).argsort()
         order = np.argsort(rank[self.source] * len(rank) + rank[self.target])
         ends = {"source": self.people[self.source], "target": self.people[self.target]}
         return pd.DataFrame({name: values[order] for name, values in (ends | columns).items()})
 
     def by_person(self, values: np.ndarray | pd.DataFrame) -> pd.DataFrame:
-        """Label rows that follow the order of `people`, and sort them by id."""
+        """Label `values`, whose rows follow the order of `people`, and sort them by id."""
         return (
             pd.DataFrame(values)
             .set_axis(self.people.rename("person"))
@@ -105,7 +105,7 @@ class Exposures(ABC):
         )
 
     def exposures_between(self, senders: Floats, receivers: Floats) -> Floats:
-        """Count the exposures from each group to each, given each person's share in each."""
+        """Count exposures between groups, given people's shares in `senders` and `receivers`."""
         return senders[self.source].T * (self.successes + self.failures) @ receivers[self.target]
 
     def log_likelihood(self, probability: Floats) -> float:
@@ -125,11 +125,11 @@ class Exposures(ABC):
 
     @abstractmethod
     def subset(self, keep: Bools) -> Self:
-        """Return the exposures of some of the units."""
+        """Return the exposures of the units that `keep` marks."""
 
     @abstractmethod
     def count_traces(self, window: int) -> int:
-        """Return the number of traces, the paper's ``|D|``."""
+        """Return the number of traces, the paper's ``|D|``, with links of at most `window` days."""
 
     def split(self, test_size: float = 0.2, random_state: Seed = 0) -> tuple[Self, Self]:
         """Hold out a random share of the person-days, or of the cascades.

@@ -68,7 +68,8 @@ def tally(
         "start": group_starts(contact_day[success]),
         "arc": arc[success],
         "report": [
-            f"{len(arc):,} exposures in {len(days):,} trials of {days['person'].nunique():,} people.",
+            f"{len(arc):,} exposures in {len(days):,} trials of "
+            f"{days['person'].nunique():,} people.",
             *notes,
         ],
         "days": days.assign(senders=np.bincount(contact_day, minlength=len(days))),

@@ -53,7 +53,9 @@ def greedy_merges(
         sent[v][u] = received[u][v] = cell
     row_of = {child: row for row, pair in enumerate(children) for child in pair}
     # The cost is infinite until both children exist, and again once they are merged.
-    cost = np.array([_merge_cost(sent, received, *p) if max(p) < n else np.inf for p in children])
+    cost = np.array(
+        [_merge_cost(sent, received, *p) if max(p) < n else np.inf for p in children], float
+    )
     order, fits, made = [], [sum(map(_fit, cells))], set(range(n))
     for _ in children:
         row = int(cost.round(_DECIMALS).argmin())

@@ -151,23 +151,15 @@ def effect_by_comparison(
         (f"{by} {key[0]!r}: " if by is not None else "") + verdict(rows, key[-1], randomised, level)
         for key, rows in table.groupby(["kind", "lag"])
     ]
-    diary = inbox.diary
+    counts = {"People with so many messages that they were weighted down": _weights(inbox) < 1} | {
+        f"Messages to someone with no count at lag {lag}, left out of it": inbox.row(lag) < 0
+        for lag in lags
+    }
     lines += [
-        f"{len(diary.day):,} days of {len(diary.people):,} people, and {len(inbox.day):,} messages.",
+        f"{len(inbox.diary.day):,} days of {len(inbox.diary.people):,} people, and "
+        f"{len(inbox.day):,} messages.",
         *notes,
-        *counted(
-            {
-                "People with so many messages that they were weighted down": np.sum(
-                    _weights(inbox) < 1
-                )
-            }
-            | {
-                f"Messages to someone with no count at lag {lag}, left out of it": np.sum(
-                    inbox.row(lag) < 0
-                )
-                for lag in lags
-            }
-        ),
+        *counted({what: marked.sum() for what, marked in counts.items()}),
     ]
     table = table.rename_axis(index={"kind": by}) if by is not None else table.droplevel("kind")
     return attach_report(table, lines)

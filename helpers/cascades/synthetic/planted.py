@@ -58,9 +58,8 @@ def make_cascades(
     for cascade in range(n_cascades):
         # An arc is tried at most once, so it can be decided beforehand which arcs work. A person's
         # round is then her distance from the nearest seed, along those.
-        working = as_matrix(
-            *arcs[:, rng.random(len(probability)) < probability], (len(ids), len(ids))
-        )
+        source, target = arcs[:, rng.random(len(probability)) < probability]
+        working = as_matrix(source, target, (len(ids), len(ids)))
         seeds = rng.choice(len(ids), n_seeds, replace=False)
         distance = dijkstra(working, indices=seeds, unweighted=True, min_only=True)
         rounds[cascade] = pd.Series(distance, ids)[distance < np.inf].astype(int)

@@ -203,10 +203,6 @@ def write_study(folder: str | Path) -> None:
     ----------
     folder : path
 
-    Returns
-    -------
-    None
-
     Examples
     --------
     >>> from helpers import cascades
