@@ -9,4 +9,5 @@ from numba import njit
 _LEAN: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
 
 kernel = njit(cache=True, **_LEAN)
-inner_loop = njit(no_cpython_wrapper=True, **_LEAN)  # only for a kernel in the same file
+_INNER: dict[str, Any] = _LEAN | {"no_cpython_wrapper": True}
+inner_loop = njit(**_INNER)  # only for a kernel in the same file

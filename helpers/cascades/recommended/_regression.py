@@ -57,7 +57,7 @@ class Regression:
 
 def _variance(cluster: Ints, errors: Floats) -> float:
     total, n_clusters = np.bincount(cluster, errors), np.count_nonzero(np.bincount(cluster))
-    return float(total @ total * n_clusters / max(n_clusters - 1, 1))
+    return float(total @ total * n_clusters / np.maximum(n_clusters - 1, 1))
 
 
 def _remove_fixed_effects(columns: Floats, weight: Floats, group: Ints, date: Ints) -> None:

@@ -159,7 +159,7 @@ def effect_by_comparison(
         f"{len(inbox.diary.day):,} days of {len(inbox.diary.people):,} people, and "
         f"{len(inbox.day):,} messages.",
         *notes,
-        *counted({what: marked.sum() for what, marked in counts.items()}),
+        *counted({what: int(marked.sum()) for what, marked in counts.items()}),
     ]
     table = table.rename_axis(index={"kind": by}) if by is not None else table.droplevel("kind")
     return attach_report(table, lines)
