@@ -5,12 +5,12 @@ import base64
 import os
 import tempfile
 from collections.abc import Iterator
-from datetime import datetime
 from pathlib import Path
 
 import jupytext
 import nbformat
 from nbformat import NotebookNode
+from tqdm import tqdm
 
 from helpers.datasets.sources import why_unavailable
 from helpers.paths import BOOK_ROOT
@@ -28,23 +28,16 @@ def refresh(source: Path) -> NotebookNode:
     with tempfile.TemporaryDirectory() as folder:
         execute(notebook, Path(folder))
         _hide_folder(notebook, Path(folder).resolve())
-    timings = []
     for number, cell in enumerate(notebook.cells):
         cell.id = f"cell-{number}"
-        cell.metadata.pop("lines_to_next_cell", None)
-        if stamps := cell.metadata.pop("execution", None):
-            start, end = (stamps[f"iopub.status.{state}"] for state in ("busy", "idle"))
-            elapsed = datetime.fromisoformat(end) - datetime.fromisoformat(start)
-            timings.append((elapsed.total_seconds(), cell.source.splitlines()[0][:70]))
+        for changeable in ("lines_to_next_cell", "execution"):
+            cell.metadata.pop(changeable, None)
     notebook.metadata = nbformat.from_dict(METADATA)
     nbformat.write(notebook, source.with_suffix(".ipynb"))
     os.utime(source)  # JupyterLab refuses a pair whose source is the older file
     if source.parent.name == "notebooks":
         for png in figures_in(*(cell for cell in notebook.cells if has_tag(cell, "cover"))):
             (BOOK_ROOT / "book" / "covers" / f"{source.stem}.png").write_bytes(png)
-    print(f"{source.parent.name}/{source.name}: {sum(seconds for seconds, _ in timings):.0f} s")
-    for seconds, first_line in sorted(timings, reverse=True)[:3]:
-        print(f"  {seconds:5.1f} s  {first_line}")
     return notebook
 
 
@@ -69,7 +62,7 @@ def main() -> None:
     parser.add_argument("sources", nargs="*", type=Path, help="default: every notebook")
     parser.add_argument("--figures", type=Path, help="also save each figure in this folder")
     arguments = parser.parse_args()
-    for source in arguments.sources or notebook_paths(suffix=".py"):
+    for source in tqdm(arguments.sources or notebook_paths(suffix=".py"), unit="notebook"):
         if reason := why_unavailable(source):
             print(f"Kept the stored outputs of {source}: {reason}")
             continue

@@ -1,6 +1,7 @@
 """A topic model of check-ins: areas are documents, categories words, lifestyles topics."""
 
 import warnings
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 import numpy as np
@@ -105,6 +106,7 @@ def _run_rounds(n_rounds: int, *tables: np.ndarray) -> tuple[np.ndarray, np.ndar
     return shares(mix.astype(float)), shares(profiles.astype(float))
 
 
+@dataclass(eq=False, repr=False)
 class Lifestyles(BaseEstimator):
     """Describe each area as a mix of lifestyles, and each lifestyle by where it checks in.
 
@@ -142,18 +144,11 @@ class Lifestyles(BaseEstimator):
     [0.6, 0.4]
     """
 
-    def __init__(
-        self,
-        n_lifestyles: int = 8,
-        *,
-        max_iter: int = 2000,
-        tol: float = 1e-4,
-        random_state: Seed = 0,
-    ) -> None:
-        self.n_lifestyles = n_lifestyles
-        self.max_iter = max_iter
-        self.tol = tol
-        self.random_state = random_state
+    n_lifestyles: int = 8
+    _: KW_ONLY
+    max_iter: int = 2000
+    tol: float = 1e-4
+    random_state: Seed = 0
 
     def fit(self, counts: pd.DataFrame) -> Self:
         """Fit the model to area-by-category ``counts``.

@@ -1,7 +1,7 @@
 """What the treatments of gaps share: checks before a fit, and the uses of a fitted network."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Self
 
 import networkx as nx
@@ -65,25 +65,17 @@ def plain_search(filled: np.ndarray, problem: Problem) -> tuple[Moments | Comple
     return statistics, Search(statistics, rules, np.ones(rules.allowed.shape)).tabu(rules.required)
 
 
+@dataclass(eq=False, repr=False)
 class NetworkModel(BaseEstimator, ABC):
     """A Bayesian network learnt from a survey with gaps. Subclasses say how gaps are treated."""
 
-    def __init__(
-        self,
-        tiers: Tiers | None = None,
-        *,
-        roots: list[str] | None = None,
-        required: Arcs | None = None,
-        forbidden: Arcs | None = None,
-        max_parents: int | None = None,
-        random_state: Seed = 0,
-    ) -> None:
-        self.tiers = tiers
-        self.roots = roots
-        self.required = required
-        self.forbidden = forbidden
-        self.max_parents = max_parents
-        self.random_state = random_state
+    tiers: Tiers | None = None
+    _: KW_ONLY
+    roots: list[str] | None = None
+    required: Arcs | None = None
+    forbidden: Arcs | None = None
+    max_parents: int | None = None
+    random_state: Seed = 0
 
     def fit(self, survey: pd.DataFrame, y: None = None) -> Self:
         """Learn the graph and its parameters from one row per person, NaN where missing.

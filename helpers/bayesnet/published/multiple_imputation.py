@@ -1,5 +1,6 @@
 """The paper's second treatment of gaps: several imputations by trees, and their averaged graph."""
 
+from dataclasses import dataclass
 from functools import partial
 
 import networkx as nx
@@ -8,7 +9,6 @@ import pandas as pd
 
 from helpers import checks
 from helpers.bayesnet.data.checking import MAX_CELLS
-from helpers.bayesnet.data.constraints import Arcs, Tiers
 from helpers.bayesnet.data.layout import Layout
 from helpers.bayesnet.data.skew import percentiles
 from helpers.bayesnet.networks.averaging import arc_strengths, averaged_network
@@ -21,12 +21,13 @@ from helpers.bayesnet.networks.model import (
     prepare_rows,
 )
 from helpers.bayesnet.published.trees import choose_donors
-from helpers.repeat import Seed, repeat
+from helpers.repeat import repeat
 
 MIN_LEAF = 5  # as in the R package mice
 N_SCORE_CLASSES = 8  # enough to follow a slope, and few enough to count quickly
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class MultipleImputation(NetworkModel):
     """Impute several tables by classification trees, learn a graph from each, and average them.
 
@@ -54,30 +55,9 @@ class MultipleImputation(NetworkModel):
     True
     """
 
-    def __init__(
-        self,
-        tiers: Tiers | None = None,
-        *,
-        roots: list[str] | None = None,
-        required: Arcs | None = None,
-        forbidden: Arcs | None = None,
-        max_parents: int | None = None,
-        n_imputations: int = 10,
-        n_sweeps: int = 5,
-        random_state: Seed = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        super().__init__(
-            tiers,
-            roots=roots,
-            required=required,
-            forbidden=forbidden,
-            max_parents=max_parents,
-            random_state=random_state,
-        )
-        self.n_imputations = n_imputations
-        self.n_sweeps = n_sweeps
-        self.n_jobs = n_jobs
+    n_imputations: int = 10
+    n_sweeps: int = 5
+    n_jobs: int | None = None
 
     def _pose(self, survey: pd.DataFrame) -> Problem:
         checks.require_whole("n_imputations", self.n_imputations, 1)

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
 
@@ -13,7 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from helpers import checks
-from helpers.bayesnet.data.constraints import Arcs, Tiers
+from helpers.bayesnet.data.constraints import Tiers
 from helpers.bayesnet.data.layout import MIN_ROWS, rows_in_common
 from helpers.bayesnet.data.skew import skewed_columns, with_normal_scores
 from helpers.bayesnet.networks.converting import bare_graph
@@ -22,7 +22,6 @@ from helpers.bayesnet.networks.gaussian import GaussianRows
 from helpers.bayesnet.networks.model import NetworkModel, Problem, Solution
 from helpers.bayesnet.networks.search import Search
 from helpers.errors import InputError
-from helpers.repeat import Seed
 
 # Lightly tuned: with 100 rows of the HELP trial, 10 gave nearly all that any prior gained.
 PRIOR_PEOPLE = 10.0
@@ -31,6 +30,7 @@ PARAMETER_TOLERANCE = 1e-5
 MAX_PARAMETER_ROUNDS = 1000  # a column that is 99% missing needs a few hundred
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class StructuralEM(NetworkModel):
     """Learn a Bayesian network from a survey with gaps, by structural EM.
 
@@ -99,36 +99,12 @@ class StructuralEM(NetworkModel):
     True
     """
 
-    def __init__(
-        self,
-        tiers: Tiers | None = None,
-        *,
-        roots: list[str] | None = None,
-        required: Arcs | None = None,
-        forbidden: Arcs | None = None,
-        e_step: str = "soft",
-        search: str = "order",
-        safeguards: bool = True,
-        max_parents: int | None = None,
-        n_restarts: int = 4,
-        max_iter: int = 100,
-        tol: float | None = 1e-3,
-        random_state: Seed = 0,
-    ) -> None:
-        super().__init__(
-            tiers,
-            roots=roots,
-            required=required,
-            forbidden=forbidden,
-            max_parents=max_parents,
-            random_state=random_state,
-        )
-        self.e_step = e_step
-        self.search = search
-        self.safeguards = safeguards
-        self.n_restarts = n_restarts
-        self.max_iter = max_iter
-        self.tol = tol
+    e_step: str = "soft"
+    search: str = "order"
+    safeguards: bool = True
+    n_restarts: int = 4
+    max_iter: int = 100
+    tol: float | None = 1e-3
 
     @classmethod
     def as_published(cls, tiers: Tiers | None = None, **settings: Any) -> Self:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from helpers.cascades.data.exposures import Exposures, require_exposures
 from helpers.cascades.em._em_kernels import fit_each_receiver
 
 
+@dataclass(eq=False, repr=False)
 class IndependentCascade(BaseEstimator):
     """Estimate each arc's probability by the EM of Saito, Nakano and Kimura (2008).
 
@@ -52,10 +54,9 @@ class IndependentCascade(BaseEstimator):
     0      A      B          0.5
     """
 
-    def __init__(self, max_iter: int = 5000, tol: float = 1e-5, initial: float = 1.0) -> None:
-        self.max_iter = max_iter
-        self.tol = tol
-        self.initial = initial
+    max_iter: int = 5000
+    tol: float = 1e-5
+    initial: float = 1.0
 
     def fit(self, seen: Exposures) -> IndependentCascade:
         """Fit the model to exposures.

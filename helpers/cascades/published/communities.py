@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Self
+from dataclasses import KW_ONLY, dataclass
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -22,27 +23,19 @@ from helpers.errors import InputError
 MAX_COMMUNITIES = 5_000
 
 
+@dataclass(eq=False, repr=False)
 class _CommunityModel(BaseEstimator):
     """What CPP and CSI share: all but whether failed exposures count."""
 
-    _successes_only: bool
+    _successes_only: ClassVar[bool]
 
-    def __init__(
-        self,
-        hierarchy: pd.Series | None = None,
-        *,
-        criterion: str = "bic",
-        n_blocks: int | None = None,
-        window: int = 7,
-        max_iter: int = 5000,
-        tol: float = 1e-5,
-    ) -> None:
-        self.hierarchy = hierarchy
-        self.criterion = criterion
-        self.n_blocks = n_blocks
-        self.window = window
-        self.max_iter = max_iter
-        self.tol = tol
+    hierarchy: pd.Series | None = None
+    _: KW_ONLY
+    criterion: str = "bic"
+    n_blocks: int | None = None
+    window: int = 7
+    max_iter: int = 5000
+    tol: float = 1e-5
 
     def fit(self, seen: Exposures) -> Self:
         """Fit the model to exposures.

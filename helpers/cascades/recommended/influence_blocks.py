@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 import pandas as pd
@@ -31,6 +32,7 @@ from helpers.repeat import Seed, generator
 MAX_BLOCKS = 30
 
 
+@dataclass(eq=False, repr=False)
 class InfluenceBlocks(BaseEstimator):
     """Find whether there is influence and, if so, who gives it and who takes it.
 
@@ -91,22 +93,13 @@ class InfluenceBlocks(BaseEstimator):
     (True, ['influencer', 'influenced', 'non-influenced'])
     """
 
-    def __init__(
-        self,
-        n_blocks: int | None = None,
-        *,
-        max_blocks: int = 8,
-        n_init: int = 3,
-        n_draws: int = 300,
-        random_state: Seed = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_blocks = n_blocks
-        self.max_blocks = max_blocks
-        self.n_init = n_init
-        self.n_draws = n_draws
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    n_blocks: int | None = None
+    _: KW_ONLY
+    max_blocks: int = 8
+    n_init: int = 3
+    n_draws: int = 300
+    random_state: Seed = 0
+    n_jobs: int | None = None
 
     def fit(self, seen: Exposures) -> InfluenceBlocks:
         """Fit the model to exposures.

@@ -1,5 +1,7 @@
 """The paper's threshold model of how physical activity spreads between classmates."""
 
+from dataclasses import dataclass
+
 import networkx as nx
 import pandas as pd
 from sklearn.base import BaseEstimator
@@ -11,6 +13,7 @@ from helpers.diffusion.simulation.runs import CEILING, every_day
 from helpers.reports import attach_report, counted
 
 
+@dataclass(eq=False, repr=False)
 class DiffusionModel(BaseEstimator):
     """Each day, pupils step towards the classmates they name, if the pull is strong enough.
 
@@ -41,10 +44,9 @@ class DiffusionModel(BaseEstimator):
     [8570.0, 9000.0]
     """
 
-    def __init__(self, threshold: float = 0.0942, rate: float = 0.0055, days: int = 364) -> None:
-        self.threshold = threshold
-        self.rate = rate
-        self.days = days
+    threshold: float = 0.0942
+    rate: float = 0.0055
+    days: int = 364
 
     def simulate(
         self, network: nx.DiGraph, pupils: pd.DataFrame, targets: Pupils = (), boost: float = 0.17

@@ -1,6 +1,7 @@
 """The models to beat: the training mean, the paper's baselines, and topics followed by ridge."""
 
 import warnings
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 import pandas as pd
@@ -36,6 +37,7 @@ class TrainingMean(AreaModel):
         return np.tile((weights * tables.outcomes).sum() / weights.sum(), (len(weights), 1))
 
 
+@dataclass(eq=False, repr=False)
 class PMF(AreaModel):
     """Probabilistic matrix factorisation of the outcomes alone, a baseline of the paper.
 
@@ -64,10 +66,10 @@ class PMF(AreaModel):
     (40, 20)
     """
 
-    def __init__(self, n_factors: int = 50, *, penalty: float = 0.5, max_iter: int = 5000) -> None:
-        self.n_factors = n_factors
-        self.penalty = penalty
-        self.max_iter = max_iter
+    n_factors: int = 50
+    _: KW_ONLY
+    penalty: float = 0.5
+    max_iter: int = 5000
 
     def _estimate(self, tables: AreaTables) -> np.ndarray:
         checks.require_whole("n_factors", self.n_factors, 1)
@@ -91,6 +93,7 @@ class PMF(AreaModel):
         return estimate
 
 
+@dataclass(eq=False, repr=False)
 class HistoryRegression(AreaModel):
     """Predict this year's value from the same area's earlier ones: the paper's BR and SVR.
 
@@ -113,9 +116,8 @@ class HistoryRegression(AreaModel):
     (40, 20)
     """
 
-    def __init__(self, history: pd.DataFrame, method: str = "boosting") -> None:
-        self.history = history
-        self.method = method
+    history: pd.DataFrame
+    method: str = "boosting"
 
     def _estimate(self, tables: AreaTables) -> np.ndarray:
         checks.require_choice("method", self.method, ("boosting", "svr"))
@@ -157,6 +159,7 @@ class HistoryRegression(AreaModel):
         return np.nan_to_num(past)
 
 
+@dataclass(eq=False, repr=False)
 class TopicRidge(AreaModel):
     """Fit :class:`Lifestyles` to the check-ins, then regress each disease on the mixes.
 
@@ -181,9 +184,9 @@ class TopicRidge(AreaModel):
     (40, 20)
     """
 
-    def __init__(self, n_lifestyles: int = 8, *, random_state: Seed = 0) -> None:
-        self.n_lifestyles = n_lifestyles
-        self.random_state = random_state
+    n_lifestyles: int = 8
+    _: KW_ONLY
+    random_state: Seed = 0
 
     def _estimate(self, tables: AreaTables) -> np.ndarray:
         self.lifestyles_ = Lifestyles(self.n_lifestyles, random_state=self.random_state)

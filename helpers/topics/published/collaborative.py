@@ -1,5 +1,7 @@
 """The collaborative topic model of Wang et al. (2018), as printed."""
 
+from dataclasses import KW_ONLY, dataclass
+
 import numpy as np
 import pandas as pd
 
@@ -17,6 +19,7 @@ EM_STEPS = DESCENT_STEPS = 30
 MIX_PENALTY = 0.01
 
 
+@dataclass(eq=False, repr=False)
 class CollaborativeTopicModel(AreaModel):
     """The paper's CTM and, given clusters, its CTM + GMM.
 
@@ -58,20 +61,12 @@ class CollaborativeTopicModel(AreaModel):
     (8, 20)
     """
 
-    def __init__(
-        self,
-        n_lifestyles: int = 50,
-        *,
-        membership: pd.DataFrame | None = None,
-        n_rounds: int = 2,
-        penalty: float | None = None,
-        random_state: Seed = 0,
-    ) -> None:
-        self.n_lifestyles = n_lifestyles
-        self.membership = membership
-        self.n_rounds = n_rounds
-        self.penalty = penalty
-        self.random_state = random_state
+    n_lifestyles: int = 50
+    _: KW_ONLY
+    membership: pd.DataFrame | None = None
+    n_rounds: int = 2
+    penalty: float | None = None
+    random_state: Seed = 0
 
     def _estimate(self, tables: AreaTables) -> np.ndarray:
         checks.require_whole("n_lifestyles", self.n_lifestyles, 1, MAX_LIFESTYLES)

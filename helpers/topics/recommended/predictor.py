@@ -1,6 +1,7 @@
 """The recommended model: small-area estimates from activity, covariates and position."""
 
 import warnings
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,7 @@ from helpers.topics.recommended.survey_design import choose_areas
 from helpers.topics.recommended.waves import find_waves
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class AreaPredictor(AreaModel):
     """Estimate each disease in every area, from its own figure and from areas like it.
 
@@ -71,18 +73,10 @@ class AreaPredictor(AreaModel):
     (80, 20)
     """
 
-    def __init__(
-        self,
-        *,
-        use_activity: bool = True,
-        use_position: bool = True,
-        max_landmarks: int = 1000,
-        random_state: Seed = 0,
-    ) -> None:
-        self.use_activity = use_activity
-        self.use_position = use_position
-        self.max_landmarks = max_landmarks
-        self.random_state = random_state
+    use_activity: bool = True
+    use_position: bool = True
+    max_landmarks: int = 1000
+    random_state: Seed = 0
 
     def _estimate(self, tables: AreaTables) -> np.ndarray:
         checks.require_whole("max_landmarks", self.max_landmarks, 10, 10_000)
