@@ -27,6 +27,12 @@ def _shown(value: Any) -> str:
     return repr(str(value)[:60]) if isinstance(value, str) else str(value)
 
 
+def refuse_any(wrong: Collection[Any], problem: str, mend: str = "") -> None:
+    """Refuse if any names, areas or rows are ``wrong``, and list the first few."""
+    if len(wrong):
+        raise InputError(f"{problem} {some(wrong)}. {mend}".strip())
+
+
 def require_columns(frame: pd.DataFrame, names: Iterable[str], table: str) -> None:
     """Refuse anything but a DataFrame that has each named column exactly once."""
     if not isinstance(frame, pd.DataFrame):
@@ -40,8 +46,11 @@ def require_columns(frame: pd.DataFrame, names: Iterable[str], table: str) -> No
             f"{table} has no column {some(absent)}; it has {some(frame.columns, 8)}. "
             "Rename yours, or map it with columns= when you read the file."
         )
-    if repeated := [name for name in frame.columns[frame.columns.duplicated()] if name in names]:
-        raise InputError(f"{table} has more than one column {some(repeated)}. Keep one.")
+    refuse_any(
+        [name for name in frame.columns[frame.columns.duplicated()] if name in names],
+        f"{table} has more than one column",
+        "Keep one.",
+    )
 
 
 def require_filled(frame: pd.DataFrame, names: Iterable[str], table: str) -> None:

@@ -3,7 +3,7 @@
 import base64
 import html
 import io
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -110,6 +110,20 @@ def literal(text: object) -> str:
     return str(text).replace("$", r"\$").replace("_", "\u200b_", str(text).startswith("_"))
 
 
+def finish(
+    ax: Axes, legend: Mapping[str, Any] | None = {}, rows: Iterable | None = None, **labels: Any
+) -> Axes:
+    """Name ``rows`` from the top, label the axes, and add a legend unless it is None or empty."""
+    if rows is not None:
+        ax.set_yticks(range(len(names := [literal(name) for name in rows])), names)
+        ax.set_ylim(len(names) - 0.5, -0.5)
+        ax.grid(axis="y", visible=False)
+    ax.set(**labels)
+    if legend is not None and (legend.get("handles") or ax.get_legend_handles_labels()[0]):
+        ax.legend(**legend)
+    return ax
+
+
 def heatmap(
     table: pd.DataFrame,
     *,
@@ -164,12 +178,13 @@ def heatmap(
         xticklabels=int(step[1]),
         ax=ax,
     )
-    ax.set(xlabel=literal(table.columns.name or ""), ylabel=literal(table.index.name or ""))
     ax.grid(visible=False)
     ax.tick_params(labelrotation=0)
     if len(table.columns) * max(len(str(name)) for name in table.columns) > _LETTERS_ACROSS:
         plt.setp(ax.get_xticklabels(), rotation=45, ha="right", rotation_mode="anchor")
-    return ax
+    return finish(
+        ax, xlabel=literal(table.columns.name or ""), ylabel=literal(table.index.name or "")
+    )
 
 
 # JupyterLab strips the style sheet and the script from a notebook that it does not trust yet. What

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import special
 
 from helpers import checks
+from helpers.datasets.examples import write_tables
 from helpers.repeat import Seed, generator
 
 # The waves at which each concept is measured, in the order in which they cause each other.
@@ -185,8 +186,6 @@ def write_study(folder: str | Path) -> None:
     ...     sorted(os.listdir(folder))
     ['habit_items.csv', 'survey_long.csv', 'survey_wide.csv']
     """
-    folder = Path(folder)
-    folder.mkdir(parents=True, exist_ok=True)
     study = make_study(text_arm=True, random_state=0)
     survey = study.survey
     waves = [
@@ -202,8 +201,8 @@ def write_study(folder: str | Path) -> None:
     ticks = np.clip(np.round(habit + rng.normal(0, 0.6, (len(habit), len(HABIT_ITEMS)))), 1, 5)
     items = pd.DataFrame(ticks, survey.index, HABIT_ITEMS).mask(rng.random(ticks.shape) < 0.08)
     items[REVERSED_ITEMS] = 6 - items[REVERSED_ITEMS]
-    for name, table in {"survey_long": long, "survey_wide": survey, "habit_items": items}.items():
-        table.to_csv(folder / f"{name}.csv", float_format="%g", lineterminator="\n")
+    tables = {"survey_long": long, "survey_wide": survey, "habit_items": items}
+    write_tables(tables, folder, float_format="%g")
 
 
 def _random_network(rng: np.random.Generator, trial: bool) -> nx.DiGraph:

@@ -68,8 +68,7 @@ def comparisons(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
         ", ".join(f"lag {value}" if key == "lag" else str(value) for key, value in row.items())
         for row in spanned.index.to_frame().to_dict("records")
     ]
-    ax.set_yticks(range(len(names)), map(figures.literal, names))
-    return _finish(ax, _BESIDE, xlabel="Steps per message", ylim=(len(names) - 0.5, -0.5))
+    return figures.finish(ax, _BESIDE, names, xlabel="Steps per message")
 
 
 def effectiveness(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
@@ -94,7 +93,7 @@ def effectiveness(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     ax = _logarithmic(figures.axes(ax), table.index)
     ax.plot(table["after a message"], "o-", color=figures.PUBLISHED, label="after a message")
     ax.plot(table["on any day"], "--", color=figures.TRUTH, label="on any day")
-    return _finish(ax, xlabel="Window Δt (days)", ylabel="Share in which steps rose")
+    return figures.finish(ax, xlabel="Window Δt (days)", ylabel="Share in which steps rose")
 
 
 def recorded_days(steps: pd.DataFrame, *, min_days: int = 80, ax: Axes | None = None) -> Axes:
@@ -123,7 +122,7 @@ def recorded_days(steps: pd.DataFrame, *, min_days: int = 80, ax: Axes | None = 
     )
     if min_days:
         ax.axvline(min_days, color=figures.TRUTH, linestyle="--", label=f"{min_days} days")
-    return _finish(ax, xlabel="Days with a step count", ylabel="People")
+    return figures.finish(ax, xlabel="Days with a step count", ylabel="People")
 
 
 def inboxes(messages: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
@@ -146,7 +145,7 @@ def inboxes(messages: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """
     received = check_messages(messages)[0]["receiver"].value_counts()
     ax = sns.histplot(received, bins=30, color=figures.BASELINE, ax=figures.axes(ax))
-    return _finish(ax, xlabel="Messages received", ylabel="People")
+    return figures.finish(ax, xlabel="Messages received", ylabel="People")
 
 
 def network(arcs: pd.DataFrame, labels: pd.Series, *, ax: Axes | None = None) -> Axes:
@@ -173,8 +172,9 @@ def network(arcs: pd.DataFrame, labels: pd.Series, *, ax: Axes | None = None) ->
     require_table(arcs, ["source", "target"], "arcs")
     graph = nx.from_pandas_edgelist(arcs)
     checks.require_size("people in one drawing", len(graph), 5_000)
-    if unlabelled := [person for person in graph if person not in labels.index]:
-        raise InputError(f"There is no label for {checks.some(unlabelled)}.")
+    checks.refuse_any(
+        [person for person in graph if person not in labels.index], "There is no label for"
+    )
     # The energy method has gravity, without which unconnected parts would shrink to dots.
     ax, place = figures.axes(ax), nx.spring_layout(graph, method="energy", seed=0)
     nx.draw(
@@ -292,7 +292,7 @@ def communities(
     ax.collections[-1].set(sizes=size)
     nx.draw_networkx_labels(graph, place, ax=ax)
     ax.set_axis_off()
-    return _finish(ax, _BESIDE | {"markerscale": 1.5})
+    return figures.finish(ax, _BESIDE | {"markerscale": 1.5})
 
 
 def by_role(
@@ -339,7 +339,7 @@ def by_role(
         ax.plot(line.dropna(), c=ROLE_COLOURS[name], marker=ROLE_MARKERS[name], ms=4, label=name)
     locator = mdates.AutoDateLocator(minticks=3, maxticks=7)
     ax.xaxis.set(major_locator=locator, major_formatter=mdates.ConciseDateFormatter(locator))
-    return _finish(ax, ylabel=f"{figures.literal(column)} ({statistic})")
+    return figures.finish(ax, ylabel=f"{figures.literal(column)} ({statistic})")
 
 
 def influence(model: InfluenceBlocks, *, level: float = 0.95, ax: Axes | None = None) -> Axes:
@@ -403,7 +403,7 @@ def membership(model: InfluenceBlocks, *, ax: Axes | None = None) -> Axes:
         step="post",
         linewidth=0,
     )
-    return _finish(
+    return figures.finish(
         ax,
         _BESIDE,
         xlim=(0, len(order)),
@@ -443,7 +443,7 @@ def false_alarms(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
         ax=figures.axes(ax, figsize=(7.5, 3.6)),
     )
     ax.axvline(0, color=figures.TRUTH, linewidth=1, label="truth")
-    return _finish(ax, _BESIDE, xlabel="Estimated influence of one message")
+    return figures.finish(ax, _BESIDE, xlabel="Estimated influence of one message")
 
 
 def recovery(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
@@ -471,21 +471,13 @@ def recovery(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
         table["messages"] * 1.3**shift, table["ari"], 16, figures.BASELINE, label="one study"
     )
     ax.plot(alike.mean(), "o-", color=figures.RECOMMENDED, label="mean")
-    return _finish(
+    return figures.finish(
         ax,
         {"loc": "upper left"},
         xlabel="Messages",
         ylabel="Agreement with the true roles (ARI)",
         ylim=(-0.05, 1.05),
     )
-
-
-def _finish(ax: Axes, legend: dict[str, Any] | None = None, **labels: Any) -> Axes:
-    """Label the axes, and add a legend if anything has a name."""
-    ax.set(**labels)
-    if ax.get_legend_handles_labels()[0]:
-        ax.legend(**legend or {})
-    return ax
 
 
 def _logarithmic(ax: Axes, values: pd.Index) -> Axes:

@@ -1,6 +1,8 @@
 """The files that ship with the book: simulated studies and the papers' published figures."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -32,6 +34,13 @@ def example_path(name: str) -> Path:
         known = sorted(path.relative_to(DATA).as_posix() for path in DATA.glob("[1-9]*/*"))
         checks.require_choice("The name of an example file", name, known)
     return DATA / name
+
+
+def write_tables(tables: Mapping[str, pd.DataFrame], folder: str | Path, **options: Any) -> None:
+    """Write a simulated study as CSV files that are the same on every system."""
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    for name, table in tables.items():
+        table.to_csv(Path(folder, f"{name}.csv"), lineterminator="\n", **options)
 
 
 def load_published(name: str) -> pd.DataFrame:

@@ -93,9 +93,8 @@ def class_network(
     gap = 6 if len(names) <= 60 else 3
     rings = (sizes[ringed] ** 0.5 + gap) ** 2
     ax.scatter(x[ringed], y[ringed], rings, "none", edgecolors=figures.WARNING, linewidths=gap / 3)
-    ax.set(title=f"Class {figures.literal(group)}", xmargin=0.08, ymargin=0.08)
     ax.set_axis_off()
-    return ax
+    return figures.finish(ax, title=f"Class {figures.literal(group)}", xmargin=0.08, ymargin=0.08)
 
 
 def daily_means(
@@ -138,9 +137,7 @@ def daily_means(
     if column == "activity":
         untouched = trace["activity"] - trace["gain"]
         ax.plot(trace["day"], untouched, ":", color=figures.TRUTH, label="no programme")
-    ax.set(xlabel="Day", ylabel=f"Mean {column} ({figures.literal(unit)})")
-    ax.legend()
-    return ax
+    return figures.finish(ax, xlabel="Day", ylabel=f"Mean {column} ({figures.literal(unit)})")
 
 
 def strategy_gains(
@@ -170,20 +167,20 @@ def strategy_gains(
     >>> inputs = diffusion.DiffusionModel(), network, study.pupils, ["degree", "random"]
     >>> ax = diffusion.plots.strategy_gains(diffusion.compare_strategies(*inputs))
     """
-    rows = _at(gains, fraction).sort_values("gain_end")
+    rows = _at(gains, fraction).sort_values("gain_end")[::-1]
     ax = figures.axes(ax)
     ax.barh(rows["strategy"], rows["gain_end"], color=rows["strategy"].map(COLOURS))
     ax.scatter(rows["gain_start"], rows["strategy"], 36, "white", edgecolors="k", label="Day 0")
     numbers = ax.secondary_yaxis("right", frame_on=False)
     numbers.set_yticks(range(len(rows)), [_number(gain) for gain in rows["gain_end"]])
     numbers.tick_params(length=0)
-    ax.set(
+    return figures.finish(
+        ax,
+        {"loc": "lower right", "bbox_to_anchor": (0.95, 0.02), "frameon": True},
+        rows["strategy"],
         xlabel=f"Gain per pupil on the last day, if the model holds ({figures.literal(unit)})",
         xmargin=0.02,
     )
-    ax.legend(loc="lower right", bbox_to_anchor=(0.95, 0.02), frameon=True)
-    ax.grid(axis="y", visible=False)
-    return ax
 
 
 def error_grid(fit: PublishedCalibration, *, ax: Axes | None = None) -> Axes:
@@ -212,9 +209,8 @@ def error_grid(fit: PublishedCalibration, *, ax: Axes | None = None) -> Axes:
     mesh = ax.pcolormesh(errors.columns, errors.index, errors, norm="log", cmap=figures.SEQUENTIAL)
     label, ticks = "Sum of squared errors (grey: explodes)", LogLocator(subs=(1, 2, 5))
     ax.figure.colorbar(mesh, ax=ax, label=label, ticks=ticks, format=_PLAIN).minorticks_off()
-    ax.set(xlabel="Threshold, T", ylabel="Rate, I", facecolor=_EXPLODES)
     ax.grid(visible=False)
-    return ax
+    return figures.finish(ax, xlabel="Threshold, T", ylabel="Rate, I", facecolor=_EXPLODES)
 
 
 def annealing_path(fit: PublishedCalibration, *, ax: Axes | None = None) -> Axes:
@@ -318,13 +314,11 @@ def forecast_errors(fit: Calibration, *, unit: str = "steps a day", ax: Axes | N
     >>> fit = diffusion.calibrate(network, study.pupils, study.followup)
     >>> ax = diffusion.plots.forecast_errors(fit)
     """
-    errors = fit.errors[::-1]
-    colours = np.where(errors.index == "diffusion model", figures.RECOMMENDED, figures.BASELINE)
+    colours = np.where(fit.errors.index == "diffusion model", figures.RECOMMENDED, figures.BASELINE)
     ax = figures.axes(ax, figsize=(7.5, 2.8))
-    ax.bar_label(ax.barh(errors.index, errors, color=colours), fmt=_number, padding=4)
-    ax.set(xlabel=f"Error on held-out pupils ({figures.literal(unit)})", xmargin=0.22)
-    ax.grid(axis="y", visible=False)
-    return ax
+    ax.bar_label(ax.barh(fit.errors.index, fit.errors, color=colours), fmt=_number, padding=4)
+    measure = f"Error on held-out pupils ({figures.literal(unit)})"
+    return figures.finish(ax, rows=fit.errors.index, xlabel=measure, xmargin=0.22)
 
 
 def list_stability(recommended: pd.DataFrame, group: Hashable, *, ax: Axes | None = None) -> Axes:
@@ -359,13 +353,15 @@ def list_stability(recommended: pd.DataFrame, group: Hashable, *, ax: Axes | Non
         ax.barh(
             part.index, part["stability"], color=colour, label="Reserve" if reserve else "Target"
         )
-    ax.set_yticks(rows.index, [figures.literal(name) for name in rows["pupil"]])
-    ax.set(xlim=(0, 1), xlabel="Stability: share of repeats in which the pupil is a target")
-    ax.set(title=f"Class {figures.literal(group)}", yinverted=True)
     ax.xaxis.set_major_formatter(PercentFormatter(1))
-    ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
-    ax.grid(axis="y", visible=False)
-    return ax
+    return figures.finish(
+        ax,
+        {"loc": "upper left", "bbox_to_anchor": (1, 1)},
+        rows["pupil"],
+        xlim=(0, 1),
+        xlabel="Stability: share of repeats in which the pupil is a target",
+        title=f"Class {figures.literal(group)}",
+    )
 
 
 def _layout(strength: np.ndarray) -> np.ndarray:
@@ -402,5 +398,4 @@ def _mark_best(fit: Calibration | PublishedCalibration, ax: Axes) -> Axes:
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axis.set(major_formatter=_PLAIN, minor_formatter=NullFormatter())
-    ax.legend(loc="lower left", frameon=True, framealpha=0.9)
-    return ax
+    return figures.finish(ax, {"loc": "lower left", "frameon": True, "framealpha": 0.9})

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from helpers import checks
-from helpers.datasets.examples import load_published
+from helpers.datasets.examples import load_published, write_tables
 from helpers.diffusion.data.cohort import MEAN_ACTIVITY
 from helpers.diffusion.data.networks import build_network
 from helpers.diffusion.data.survey import AFFLUENCE_ITEMS, environment_from_affluence
@@ -218,9 +218,7 @@ def write_study(folder: str | Path) -> None:
         "followup": study.followup[kept["pupil"]].astype(int).reset_index(),
         "friends_wide": friends_wide(study.nominations, kept),
     }
-    Path(folder).mkdir(parents=True, exist_ok=True)
-    for name, table in files.items():
-        table.to_csv(Path(folder, f"{name}.csv"), index=False, lineterminator="\n")
+    write_tables(files, folder, index=False)
 
 
 def _daily_steps(

@@ -16,7 +16,6 @@ from helpers.topics.area_model import AreaModel
 from helpers.topics.data.alignment import AreaTables, align_tables
 from helpers.topics.data.checking import (
     MIN_KNOWN_AREAS,
-    refuse_labels,
     require_known,
     require_matched,
 )
@@ -246,7 +245,7 @@ def repeated_splits(
     """
     tables = align_tables(counts, outcomes, coordinates, **known)
     n_surveyed = tables.outcomes.notna().any(axis=1).sum()
-    refuse_labels(
+    checks.refuse_any(
         [x for x in train_shares if not 0 < x < 1], "train_shares lie from 0 to 1, unlike"
     )
     sizes = {share: round(share * n_surveyed) for share in train_shares}
@@ -293,7 +292,7 @@ def learning_curve(
 
 def _named(models: Models) -> dict[str, AreaModel]:
     named = dict(models) if isinstance(models, Mapping) else {type(models).__name__: models}
-    refuse_labels(
+    checks.refuse_any(
         [name for name, model in named.items() if not isinstance(model, AreaModel)],
         "This is not a model of areas, such as AreaPredictor():",
     )

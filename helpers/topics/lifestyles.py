@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from helpers import checks
 from helpers.repeat import Seed, generator
 from helpers.topics.data.alignment import order_rows
-from helpers.topics.data.checking import check_counts, refuse_labels
+from helpers.topics.data.checking import check_counts
 from helpers.topics.data.names import name_by_largest
 
 MAX_LIFESTYLES = 500
@@ -232,7 +232,7 @@ class Lifestyles(BaseEstimator):
         """
         check_is_fitted(self, "mix_")
         counts = check_counts(counts)
-        refuse_labels(
+        checks.refuse_any(
             [
                 *counts.index.difference(self.mix_.index),
                 *counts.columns.difference(self.profiles_.columns),

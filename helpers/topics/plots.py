@@ -265,7 +265,7 @@ def lifestyle_picture(
         average[top], range(len(top)), "|", c=figures.TRUTH, ms=9, mew=2, label="The average area"
     )
     ax.xaxis.set(major_formatter=PercentFormatter(1, decimals=0), major_locator=_round_ticks(4))
-    return _label_bars(ax, top, "Share of the lifestyle's activity")
+    return figures.finish(ax, None, top, xlabel="Share of the lifestyle's activity")
 
 
 def lifestyle_pictures(model: Lifestyles, *, n_categories: int = 5) -> np.ndarray:
@@ -373,13 +373,6 @@ def _colours(models: Iterable[str], chosen: Mapping[str, str] | None) -> list[st
     return [palette.get(model, figures.RECOMMENDED) for model in models]
 
 
-def _label_bars(ax: Axes, names: pd.Index, measure: str) -> Axes:
-    ax.set_yticks(range(len(names)), [figures.literal(name) for name in names])
-    ax.set(xlabel=measure, ylabel="", ylim=(len(names) - 0.5, -0.5))
-    ax.grid(axis="y", visible=False)
-    return ax
-
-
 def split_scores(
     results: pd.DataFrame,
     measure: str = "mse",
@@ -424,7 +417,7 @@ def split_scores(
             alpha=(number + 1) / means.shape[1],
             label=f"Trained on {share:.0%}",
         )
-    return _label_bars(ax, means.index, MEASURES[measure])
+    return figures.finish(ax, None, means.index, xlabel=MEASURES[measure])
 
 
 def error_ratios(
@@ -465,7 +458,7 @@ def error_ratios(
         bars, fmt="%.2f", label_type="center", bbox={"fc": "white", "ec": "none", "pad": 1.2}
     )
     ax.axvline(1, color=figures.TRUTH, lw=1, ls="--")
-    return _label_bars(ax, summary.index, MEASURES["ratio"])
+    return figures.finish(ax, None, summary.index, xlabel=MEASURES["ratio"])
 
 
 def held_out_scatter(observed: pd.Series, predicted: pd.Series, *, ax: Axes | None = None) -> Axes:
@@ -494,8 +487,7 @@ def held_out_scatter(observed: pd.Series, predicted: pd.Series, *, ax: Axes | No
     ax = figures.axes(ax, (4, 4))
     ax.scatter(both[:, 0], both[:, 1], s=9, alpha=0.5, color=figures.RECOMMENDED, lw=0)
     ax.plot([both.min(), both.max()], [both.min(), both.max()], color=figures.TRUTH, lw=1)
-    ax.set(xlabel="Predicted while hidden", ylabel="Measured", aspect="equal")
-    return ax
+    return figures.finish(ax, xlabel="Predicted while hidden", ylabel="Measured", aspect="equal")
 
 
 def learning_curves(

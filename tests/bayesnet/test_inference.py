@@ -79,7 +79,7 @@ def test_pgmpy_predicts_what_we_impute():
 
 def test_pgmpy_never_gets_two_nodes_of_one_name():
     survey = oracles.trial().rename(columns={"before": "arm=plus"})
-    with pytest.raises(InputError, match="'arm=plus' names both"):
+    with pytest.raises(InputError, match="both a column and a level: 'arm=plus'"):
         bayesnet.StructuralEM().fit(survey).to_pgmpy()
 
 

@@ -39,7 +39,7 @@ def test_a_comparison_counts_pairs_in_either_direction():
     first, second = nx.DiGraph([("a", "b"), ("b", "c")]), nx.DiGraph([("b", "a")])
     ax = plots.network_comparison(first, second, [["a", "b"], ["c"]])
     assert [text.get_text()[-3:] for text in ax.get_legend().get_texts()] == ["(1)", "(1)", "(0)"]
-    with pytest.raises(InputError, match="'c', which is in no tier"):
+    with pytest.raises(InputError, match="in no tier: 'c'"):
         plots.network(first, [["a", "b"]])
     plt.close("all")
 

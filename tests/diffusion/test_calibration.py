@@ -107,7 +107,7 @@ def test_gaps_in_the_follow_up_are_counted(network, study):
         (lambda later: later[:20], "Only 20 pupils"),
         (lambda later: later.reset_index(drop=True), "not indexed by the ids"),
         (lambda later: later.to_frame(), "must be a Series"),
-        (lambda later: pd.concat([later, later[:1]]), "'P001' more than once"),
+        (lambda later: pd.concat([later, later[:1]]), "more than once: 'P001'"),
         (lambda later: -later, "cannot be negative"),
     ],
 )

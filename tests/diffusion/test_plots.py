@@ -11,7 +11,7 @@ def test_bars_and_lines_show_the_results(model, network, study):
     inputs = model, network, study.pupils, ["random", "degree"], [0.2]
     gains, traces = diffusion.compare_strategies(*inputs), diffusion.trace_strategies(*inputs)
     assert [bar.get_width() for bar in plots.strategy_gains(gains).patches] == sorted(
-        gains["gain_end"]
+        gains["gain_end"], reverse=True
     )
     lines = plots.daily_means(traces).lines
     ends = [line.get_ydata()[-1] - lines[-1].get_ydata()[-1] for line in lines[:2]]
@@ -28,7 +28,7 @@ def test_calibration_plots_star_the_best_fit(network, study):
         assert star == [[own.model.threshold, own.model.rate]]
     grey = plots.error_grid(printed).collections[0].get_array().mask
     assert grey.sum() == printed.grid["explodes"].sum()
-    assert [bar.get_width() for bar in plots.forecast_errors(fit).patches] == list(fit.errors[::-1])
+    assert [bar.get_width() for bar in plots.forecast_errors(fit).patches] == list(fit.errors)
 
 
 def test_names_are_drawn_as_typed_and_only_targets_are_ringed():

@@ -37,14 +37,17 @@ def assign_tiers(columns: Sequence[str], tiers: Tiers | None, roots: Sequence[st
         _require_list(tier, example)
     listed = [name for tier in tiers for name in tier]
     _require_known(listed, columns, "tiers")
-    if twice := [name for name, count in Counter(listed).items() if count > 1]:
-        raise InputError(f"tiers lists {checks.some(twice)} twice. Keep each in one tier.")
+    checks.refuse_any(
+        [name for name, count in Counter(listed).items() if count > 1],
+        "tiers has more than one place for",
+        "Keep each in one tier.",
+    )
     tier_of = dict.fromkeys(roots, 0) | {n: at for at, tier in enumerate(tiers) for n in tier}
-    if outside := [name for name in columns if name not in tier_of]:
-        raise InputError(
-            f"survey has the column {checks.some(outside)}, which is in no tier. Add it to a "
-            "tier, drop it, or if it is an id make it the index."
-        )
+    checks.refuse_any(
+        [name for name in columns if name not in tier_of],
+        "survey has a column that is in no tier:",
+        "Add it to a tier, drop it, or if it is an id make it the index.",
+    )
     return tier_of
 
 
@@ -99,8 +102,8 @@ def _require_list(value: object, message: str) -> None:
 
 
 def _require_known(names: Iterable[str], columns: Sequence[str], setting: str) -> None:
-    if unknown := [name for name in names if name not in columns]:
-        raise InputError(
-            f"{setting} names {checks.some(unknown)}, which is not a column of the survey. "
-            f"Mend the spelling or leave it out; the columns are {checks.some(columns, 8)}."
-        )
+    checks.refuse_any(
+        [name for name in names if name not in columns],
+        f"{setting} names what is not a column of the survey:",
+        f"Mend the spelling or leave it out; the columns are {checks.some(columns, 8)}.",
+    )

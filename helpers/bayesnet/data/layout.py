@@ -9,7 +9,6 @@ import pandas as pd
 
 from helpers import checks
 from helpers.bayesnet.data.skew import in_unit_range
-from helpers.errors import InputError
 
 CONTROL_NAMES = ("control", "usual care", "placebo", "waiting list", "waitlist")
 MIN_ROWS = 20  # in fewer, chance alone gave an arc in up to a third of fits
@@ -101,11 +100,11 @@ def level_numbers(column: pd.Series, levels: Sequence) -> np.ndarray:
     """The place of each cell's value among ``levels``, NaN in the gaps."""
     which, distinct = pd.factorize(column)
     place = {level: number for number, level in enumerate(levels)}
-    if unknown := [value for value in distinct if value not in place]:
-        raise InputError(
-            f"survey, column {column.name!r}: the model has not met the level "
-            f"{checks.some(unknown)}; it knows {checks.some(levels, 8)}. Recode it or blank it."
-        )
+    checks.refuse_any(
+        [value for value in distinct if value not in place],
+        f"survey, column {column.name!r}: the model has not met the level",
+        f"It knows {checks.some(levels, 8)}. Recode it or blank it.",
+    )
     return np.array([*(place[value] for value in distinct), np.nan])[which]
 
 

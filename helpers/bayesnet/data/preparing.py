@@ -60,8 +60,11 @@ def concept_scores(
     checks.require_between("max_missing", max_missing, 0, 1)
     used = [item for names in concepts.values() for item in names]
     checks.require_columns(items, used, "items")
-    if stray := [item for item in reverse if item not in used]:
-        raise InputError(f"reverse names {checks.some(stray)}, which is in no concept. Mend it.")
+    checks.refuse_any(
+        [item for item in reverse if item not in used],
+        "reverse names an item that is in no concept:",
+        "Mend it.",
+    )
     scores, lines = {}, []
     for concept, names in concepts.items():
         if not len(names):

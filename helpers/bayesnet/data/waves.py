@@ -153,8 +153,11 @@ def tiers_from_waves(survey: pd.DataFrame, waves: Sequence | None = None) -> lis
         labels = _listed_endings(names, order, r"(?:[_. ]|(?=[a-z]))")
         labels = labels if _listed_endings(names, order) else _listed_endings(names, order, r"\D")
         labels = {name: end.lower() for name, end in labels.items()}
-        if unused := [wave for wave in order if wave not in labels.values()]:
-            raise InputError(f"No column ends in the wave {checks.some(unused)}. Mend waves=.")
+        checks.refuse_any(
+            [wave for wave in order if wave not in labels.values()],
+            "No column ends in the wave",
+            "Mend waves=.",
+        )
     first = order[0] if order and _is_baseline(order[0]) else None
     tiers = [
         [name for name in names if labels.get(name, first) == wave]
@@ -267,8 +270,11 @@ def _in_order(labels: pd.Series, given: Sequence | None) -> list[Any]:
     found = list(labels.unique())
     if given is not None:
         listed = [_text(wave).lower() for wave in given]
-        if unlisted := [wave for wave in found if _text(wave).lower() not in listed]:
-            raise InputError(f"waves= does not list the wave {checks.some(unlisted)}. Add it.")
+        checks.refuse_any(
+            [wave for wave in found if _text(wave).lower() not in listed],
+            "waves= does not list the wave",
+            "Add it.",
+        )
         return sorted(found, key=lambda wave: listed.index(_text(wave).lower()))
     if labels.dtype == "category" and labels.cat.ordered:
         return [wave for wave in labels.cat.categories if wave in found]

@@ -11,7 +11,6 @@ from helpers.bayesnet.data.constraints import Constraints
 from helpers.bayesnet.data.layout import Layout
 from helpers.bayesnet.networks.discrete import DiscreteNetwork
 from helpers.bayesnet.networks.gaussian import GaussianNetwork
-from helpers.errors import InputError
 from helpers.extras import require_extra
 
 Network = GaussianNetwork | DiscreteNetwork
@@ -84,10 +83,11 @@ def _gaussian(network: GaussianNetwork) -> Any:
         for node, name in enumerate(layout.names)
         for level in layout.levels_of(node)[1:] or [None]
     ]
-    if twice := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(
-            f"{checks.some(twice)} names both a column and a level. Rename the column."
-        )
+    checks.refuse_any(
+        [name for name, count in Counter(names).items() if count > 1],
+        "One name stands for both a column and a level:",
+        "Rename the column.",
+    )
     model.add_nodes_from(names)
     for column, name in enumerate(names):
         causes = np.flatnonzero(network.parents[layout.owners[column], layout.owners])

@@ -47,10 +47,11 @@ def class_of(graph: nx.DiGraph, like: nx.DiGraph) -> np.ndarray:
         check_graph(given)
     if not nx.is_directed_acyclic_graph(graph):
         raise InputError("A network's graph must have no cycle. Use a model's graph_.")
-    if odd := [node for node in {**graph.nodes, **like.nodes} if (node in graph) != (node in like)]:
-        raise InputError(
-            f"Only one of the graphs has {checks.some(odd)}. Give both the same nodes."
-        )
+    checks.refuse_any(
+        sorted(set(graph) ^ set(like), key=str),
+        "Only one of the graphs has",
+        "Give both the same nodes.",
+    )
     tier = np.array([tier for _, tier in like.nodes(data="tier", default=0)])
     root = np.array([root for _, root in like.nodes(data="root", default=False)])
     parents = nx.to_numpy_array(graph, list(like), weight=None).T > 0

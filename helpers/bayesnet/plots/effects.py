@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from helpers import checks, figures
-from helpers.bayesnet.plots.legends import legend_below, line_keys
+from helpers.bayesnet.plots.legends import key_below
 from helpers.bayesnet.recommended.effects import TippingPoint
 from helpers.errors import InputError
 
@@ -47,12 +47,9 @@ def effect_intervals(effects: Mapping[str, pd.DataFrame], *, ax: Axes | None = N
             ax.plot([effect["lower"], effect["upper"]], [height] * 2, color=colour)
             ax.plot(effect["estimate"], height, "o", color=colour)
     ax.axvline(0, color=figures.BASELINE)
-    ax.set_yticks(range(len(effects)), map(figures.literal, effects))
-    ax.set(
-        ylim=(len(effects) - 0.5, -0.5), xlabel="Difference between arms, in the outcome's units"
+    return figures.finish(
+        ax, key_below(keys), effects, xlabel="Difference between arms, in the outcome's units"
     )
-    legend_below(ax, line_keys(keys))
-    return ax
 
 
 def tipping_curve(tipping: TippingPoint, *, ax: Axes | None = None) -> Axes:
@@ -89,9 +86,9 @@ def tipping_curve(tipping: TippingPoint, *, ax: Axes | None = None) -> Axes:
         if np.isfinite(tip):
             ax.plot(tip, 0, "o", color=colour, zorder=3)
     ax.axhline(0, color=figures.BASELINE)
-    ax.set(
+    return figures.finish(
+        ax,
+        key_below(keys),
         xlabel="Shift of the missing outcomes outside the reference arm, in the outcome's units",
         ylabel="Effect, with its interval",
     )
-    legend_below(ax, line_keys(keys))
-    return ax

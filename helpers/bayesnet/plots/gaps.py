@@ -4,12 +4,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
-from matplotlib.patches import Patch
 
 from helpers import checks, figures
 from helpers.bayesnet.data.constraints import Tiers
 from helpers.bayesnet.data.waves import split_names
-from helpers.bayesnet.plots.legends import legend_below
+from helpers.bayesnet.plots.legends import key_below
 
 _ANSWERED, _MISSING = "#DCE6EE", "#33424F"
 
@@ -54,9 +53,6 @@ def missing_cells(survey: pd.DataFrame, tiers: Tiers, *, ax: Axes | None = None)
     )
     ax.vlines(edges[1:-1], 0, len(gaps), color="white", linewidth=2.5)
     ax.set_xticks((edges[1:] + edges[:-1]) / 2, map(figures.literal, split_names(tiers)))
-    ax.set(xlabel="Variables, by wave", ylabel="People")
     ax.grid(False)
-    legend_below(
-        ax, [Patch(color=_ANSWERED, label="Answered"), Patch(color=_MISSING, label="Missing")]
-    )
-    return ax
+    key = key_below({"Answered": _ANSWERED, "Missing": _MISSING}, linewidth=7)
+    return figures.finish(ax, key, xlabel="Variables, by wave", ylabel="People")

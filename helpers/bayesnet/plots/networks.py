@@ -11,8 +11,7 @@ from helpers import checks, figures
 from helpers.bayesnet.data.checking import check_graph
 from helpers.bayesnet.data.constraints import Tiers
 from helpers.bayesnet.data.waves import split_names
-from helpers.bayesnet.plots.legends import legend_below, line_keys
-from helpers.errors import InputError
+from helpers.bayesnet.plots.legends import key_below
 
 _MOST_NAMES = 60
 
@@ -54,11 +53,10 @@ def network(
     for colour, negative in ((figures.RECOMMENDED, False), (figures.WARNING, True)):
         arcs = [arc for arc, size in sizes.items() if (size < 0) == negative]
         _draw_arcs(ax, arcs, place, colour, [0.5 + 3 * min(abs(sizes[arc]), 1) for arc in arcs])
-    if min(sizes.values(), default=0) < 0:
-        legend_below(ax, line_keys({"Positive": figures.RECOMMENDED, "Negative": figures.WARNING}))
     if coefficients:
         _label_arcs(ax, graph, place)
-    return ax
+    signs = key_below({"Positive": figures.RECOMMENDED, "Negative": figures.WARNING})
+    return figures.finish(ax, signs if min(sizes.values(), default=0) < 0 else None)
 
 
 def network_comparison(
@@ -108,8 +106,7 @@ def network_comparison(
     for arcs, label, colour, width in zip(groups, labels, colours, (0.7, 1.6, 1.6), strict=True):
         _draw_arcs(ax, arcs, place, colour, [width] * len(arcs))
         keys[f"{label} ({len(arcs)})"] = colour
-    legend_below(ax, line_keys(keys))
-    return ax
+    return figures.finish(ax, key_below(keys))
 
 
 def _grid(graph: nx.DiGraph, tiers: Tiers, ax: Axes | None) -> tuple[Axes, dict[str, np.ndarray]]:
@@ -120,8 +117,11 @@ def _grid(graph: nx.DiGraph, tiers: Tiers, ax: Axes | None) -> tuple[Axes, dict[
             rows.setdefault(concept, len(rows))
             if name in graph:
                 place[name] = np.array([column, rows[concept]], dtype=float)
-    if stray := [name for name in graph if name not in place]:
-        raise InputError(f"The graph has {checks.some(stray)}, which is in no tier. Add it to one.")
+    checks.refuse_any(
+        [name for name in graph if name not in place],
+        "The graph has a node that is in no tier:",
+        "Add it to one.",
+    )
     points = np.array(list(place.values())).reshape(-1, 2)
     used, points[:, 1] = np.unique(points[:, 1].astype(int), return_inverse=True)
     ax = figures.axes(ax, figsize=(7.5, np.clip(2 + 0.33 * len(used), 4, 14)))

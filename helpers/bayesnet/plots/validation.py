@@ -57,10 +57,13 @@ def arc_strengths(
     ax.axvline(
         threshold, color=figures.BASELINE, linestyle="--", label=f"Threshold, {threshold:.2f}"
     )
-    ax.set(xlabel="Share of bootstrap networks that join the pair", ylabel="Pairs of variables")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
-    ax.legend(loc="upper left", bbox_to_anchor=(0.55, 1))
-    return ax
+    return figures.finish(
+        ax,
+        {"loc": "upper left", "bbox_to_anchor": (0.55, 1)},
+        xlabel="Share of bootstrap networks that join the pair",
+        ylabel="Pairs of variables",
+    )
 
 
 def fold_scores(
@@ -95,9 +98,7 @@ def fold_scores(
         colour = (colours or {}).get(name, figures.RECOMMENDED)
         ax.scatter(leads[name], np.full(len(leads), row), color=colour, alpha=0.5, linewidths=0)
         ax.plot([leads[name].mean()] * 2, [row - 0.3, row + 0.3], color=colour, linewidth=2.5)
-    ax.set_yticks(range(leads.shape[1]), map(figures.literal, leads))
-    ax.set_ylim(leads.shape[1] - 0.5, -0.5)
-    ax.set_xlabel(
-        f"Held-out log-likelihood per person, less that of {figures.literal(leads.columns[0])}"
+    first = figures.literal(leads.columns[0])
+    return figures.finish(
+        ax, rows=leads, xlabel=f"Held-out log-likelihood per person, less that of {first}"
     )
-    return ax

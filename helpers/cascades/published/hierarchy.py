@@ -73,8 +73,7 @@ def sibling_pairs(hierarchy: pd.Series, people: pd.Index) -> Ints:
     if not isinstance(hierarchy, pd.Series) or not hierarchy.index.is_unique:
         raise InputError("hierarchy must be a Series with one path, such as 'LRL', per person.")
     paths = hierarchy.reindex(people)
-    if paths.isna().any():
-        raise InputError(f"The hierarchy has no path for {checks.some(people[paths.isna()])}.")
+    checks.refuse_any(people[paths.isna()], "The hierarchy has no path for")
     text = paths.map(str).tolist()
     levels: list[dict[str, list[int]]] = [{} for _ in range(max(map(len, text)) + 1)]
     for person, path in enumerate(text):

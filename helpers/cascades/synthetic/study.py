@@ -16,6 +16,7 @@ from helpers.cascades.published.effective import select_participants
 from helpers.cascades.published.hierarchy import metis_hierarchy
 from helpers.cascades.roles import ROLES
 from helpers.cascades.synthetic import _draws
+from helpers.datasets.examples import write_tables
 from helpers.errors import InputError
 from helpers.repeat import Seed, generator
 
@@ -221,11 +222,7 @@ def write_study(folder: str | Path) -> None:
         "true_roles": study.roles.reset_index(),
         "hierarchy": metis_hierarchy(seen).reset_index(),
     }
-    Path(folder).mkdir(parents=True, exist_ok=True)
-    for name, table in tables.items():
-        table.to_csv(
-            Path(folder, f"{name}.csv"), index=False, float_format="%g", lineterminator="\n"
-        )
+    write_tables(tables, folder, index=False, float_format="%g")
 
 
 def require_design(

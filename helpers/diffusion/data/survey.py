@@ -158,10 +158,9 @@ def filter_classes(
     listed = table.groupby("group").size()
     stated = pd.Series(listed if enrolled is None else enrolled, name="enrolled")
     size = checks.numbers(stated.reindex(listed.index), "enrolled", codes=False)
-    if wrong := list(size.index[~(size >= listed)]):
-        raise InputError(
-            f"enrolled is missing, or below the pupils listed, for class {checks.some(wrong)}."
-        )
+    checks.refuse_any(
+        size.index[~(size >= listed)], "enrolled is missing, or below the pupils listed, for class"
+    )
     share = table.groupby("group")["activity"].count() / size
     passes = share > participation
     if not passes.any():

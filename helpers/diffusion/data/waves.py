@@ -38,10 +38,7 @@ def check_followup(followup: pd.Series, table: pd.DataFrame) -> tuple[np.ndarray
         )
     ids, baseline = followup.index, table["activity"].to_numpy()
     rows = locate(ids, table, "followup")
-    if ids.has_duplicates:
-        raise InputError(
-            f"followup has {checks.some(ids[ids.duplicated()])} more than once. Keep one."
-        )
+    checks.refuse_any(ids[ids.duplicated()], "followup lists a pupil more than once:", "Keep one.")
     values = checks.numbers(followup.rename("followup"), "followup")
     refuse(ids, "followup", values, values < 0, NOT_NEGATIVE)
     # The index 0, 1, 2... that pandas supplies would pair values with the wrong numbered pupils.

@@ -15,7 +15,6 @@ from pyproj.exceptions import CRSError
 from helpers import InputError, checks
 from helpers.reports import attach_report, counted
 from helpers.tables import Misspelt, as_ids, name_key
-from helpers.topics.data.checking import refuse_labels
 from helpers.topics.data.geography import check_boundaries
 from helpers.topics.data.layouts import AREA, listed
 
@@ -98,7 +97,7 @@ def _without_strays(shape: shapely.Geometry | None) -> shapely.Geometry | None:
 
 def _labels(shapes: gpd.GeoDataFrame, columns: Mapping[str, str], file: str) -> pd.DataFrame:
     """Each shape's area code, and its district if the file has one."""
-    refuse_labels(
+    checks.refuse_any(
         columns.keys() - {"area", "district"}, "columns= takes 'area' and 'district', not"
     )
     fields = {name_key(name): name for name in shapes if name != shapes.geometry.name}

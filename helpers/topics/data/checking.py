@@ -1,7 +1,5 @@
 """Checks of the tables that are given to the models."""
 
-from collections.abc import Collection, Hashable
-
 import numpy as np
 import pandas as pd
 
@@ -32,7 +30,7 @@ def check_labelled(frame: pd.DataFrame, table: str, codes: bool = False) -> pd.D
     if frame.empty:
         raise InputError(f"{table} is empty.")
     for side, labels in (("row", frame.index), ("column", frame.columns)):
-        refuse_labels(
+        checks.refuse_any(
             labels[labels.duplicated()].unique(),
             f"{table} has more than one {side} for",
             "Keep one.",
@@ -67,12 +65,6 @@ def check_by_year(frame: pd.DataFrame, table: str, codes: bool = True) -> pd.Dat
     if not pd.api.types.is_integer_dtype(frame.index.get_level_values("year")):
         raise InputError(f"The years of {table} must be whole numbers, such as 2013.")
     return frame.reorder_levels(["year", "area"])
-
-
-def refuse_labels(wrong: Collection[Hashable], problem: str, mend: str = "") -> None:
-    """Refuse if any areas, diseases or rows are ``wrong``, and name the first few."""
-    if len(wrong):
-        raise InputError(f"{problem} {checks.some(wrong)}. {mend}".strip())
 
 
 def refuse_cells(wrong: pd.DataFrame, table: str, problem: str) -> None:
@@ -147,7 +139,9 @@ def check_coordinates(coordinates: pd.DataFrame) -> pd.DataFrame:
     coordinates = check_by_area(coordinates, "coordinates")
     if coordinates.shape[1] != 2:
         raise InputError(f"coordinates must have two columns, not {coordinates.shape[1]}. {mend}")
-    refuse_labels(coordinates.index[coordinates.isna().any(axis=1)], "coordinates are missing for")
+    checks.refuse_any(
+        coordinates.index[coordinates.isna().any(axis=1)], "coordinates are missing for"
+    )
     width = np.ptp(coordinates.to_numpy(), axis=0).max()
     if width == 0:
         raise InputError(f"coordinates puts every area in the same place. {mend}")
@@ -175,7 +169,7 @@ def _look_like_degrees(points: pd.DataFrame, width: float) -> bool:
 
 def require_known(outcomes: pd.DataFrame, where: str = "") -> None:
     """Refuse diseases that are known in too few areas to learn from."""
-    refuse_labels(
+    checks.refuse_any(
         outcomes.columns[outcomes.count() < MIN_KNOWN_AREAS],
         f"outcomes has{where} too few areas for",
         f"There are as few as {outcomes.count().min()}, and a model needs {MIN_KNOWN_AREAS}. "

@@ -8,7 +8,7 @@ from pyproj import Transformer
 
 from helpers import InputError, checks
 from helpers.reports import attach_report, counted
-from helpers.topics.data.checking import MAX_AREAS, refuse_labels
+from helpers.topics.data.checking import MAX_AREAS
 
 LONGITUDE_LATITUDE = "EPSG:4326"
 
@@ -26,12 +26,12 @@ def check_boundaries(boundaries: gpd.GeoDataFrame, table: str = "boundaries") ->
             f"{table} does not say which projection it is in. Read it with crs=, such as "
             "crs='EPSG:4326' for longitude and latitude."
         )
-    refuse_labels(
+    checks.refuse_any(
         shapes.index[shapes.index.duplicated()].unique(),
         f"{table} has more than one row for",
         "Dissolve them into one.",
     )
-    refuse_labels(
+    checks.refuse_any(
         shapes.index[shapes.geom_type.isna() | shapes.is_empty], f"{table} has no shape for"
     )
     west, south, east, north = shapes.total_bounds

@@ -9,7 +9,7 @@ from scipy import special
 from helpers import InputError, checks
 from helpers.tables import Layout, ReadOptions, Source, Table, name_key
 from helpers.topics.data import layouts
-from helpers.topics.data.checking import MAX_DISEASES, refuse_cells, refuse_labels
+from helpers.topics.data.checking import MAX_DISEASES, refuse_cells
 
 type Column = str | Mapping[str, str]
 
@@ -201,7 +201,9 @@ def _read_figures(
     if table.layout == LONG:
         values = table.numbers("value", codes)
     elif len(years) and "year" not in table:
-        refuse_labels(years[years.duplicated()].astype(int), f"{table.source} has two columns for")
+        checks.refuse_any(
+            years[years.duplicated()].astype(int), f"{table.source} has two columns for"
+        )
         by_year = table.number_columns(years.index, codes).set_axis(years.astype(int), axis=1)
         values = by_year.rename_axis(columns="year").stack()
         keys = keys.loc[values.index.get_level_values(0)].assign(
@@ -226,7 +228,7 @@ def _read_beside(
     if "year" in outcomes.index.names and "year" not in keys:
         raise table.error(None, None, "precision needs a row for each year, not a column.")
     names = column if isinstance(column, Mapping) else dict.fromkeys(outcomes, column)
-    refuse_labels(
+    checks.refuse_any(
         outcomes.columns.difference(list(names)),
         f"{table.source}: no precision is named for",
         "Choose with diseases=.",

@@ -11,7 +11,6 @@ from helpers.topics.data.checking import (
     MIN_KNOWN_AREAS,
     check_labelled,
     refuse_cells,
-    refuse_labels,
     require_matched,
 )
 
@@ -94,7 +93,7 @@ def _from_standard_errors(figures: pd.DataFrame, errors: pd.DataFrame) -> Precis
     """
     # Figures cannot lie much closer together than their own noise would put them.
     too_large = (errors.median() > 5 * figures.std()) & (figures.count() >= MIN_KNOWN_AREAS)
-    refuse_labels(
+    checks.refuse_any(
         figures.columns[too_large],
         "The standard errors are far larger than the spread of the figures themselves for",
         "Are they in another unit, or sample sizes?",

@@ -14,7 +14,7 @@ from helpers.repeat import Seed
 from helpers.reports import counted
 from helpers.topics.area_model import AreaModel
 from helpers.topics.data.alignment import AreaTables
-from helpers.topics.data.checking import check_by_year, refuse_labels, require_matched
+from helpers.topics.data.checking import check_by_year, require_matched
 from helpers.topics.lifestyles import Lifestyles
 from helpers.topics.published.ridge import choose_penalty, ridge_weights
 
@@ -148,7 +148,7 @@ class HistoryRegression(AreaModel):
             require_matched(outcomes.index, "counts", codes, "history")
         years = {y: rows.loc[y].reindex_like(outcomes) for y, rows in history.groupby(level="year")}
         size = outcomes.abs().max().max()
-        refuse_labels(
+        checks.refuse_any(
             [y for y, rows in years.items() if (rows - outcomes).abs().max().max() < 1e-6 * size],
             "history holds the outcomes themselves, under",
             "The model would see the answers. Give it only the years before that.",

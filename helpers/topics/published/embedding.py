@@ -6,7 +6,7 @@ import pandas as pd
 from helpers import InputError, checks
 from helpers.repeat import Seed, generator
 from helpers.topics.data.alignment import order_rows
-from helpers.topics.data.checking import MAX_CATEGORIES, check_labelled, refuse_labels
+from helpers.topics.data.checking import MAX_CATEGORIES, check_labelled
 from helpers.topics.published import skip_gram
 
 # Each transition becomes a sentence in memory, and this many take gensim several minutes.
@@ -18,7 +18,7 @@ def pair_table(transitions: pd.DataFrame) -> pd.DataFrame:
     checks.require_columns(transitions, ["source", "target"], "transitions")
     tally = transitions.get("count", pd.Series(1, transitions.index))
     tally = checks.numbers(tally, "transitions", missing_ok=False, codes=False)
-    refuse_labels(tally.index[tally < 0], "transitions has a negative count in row")
+    checks.refuse_any(tally.index[tally < 0], "transitions has a negative count in row")
     used = transitions.assign(count=tally)[tally > 0]
     checks.require_filled(used, ["source", "target"], "transitions")
     names = pd.Index(list(pd.concat([used["source"], used["target"]]).unique()), name="category")
@@ -119,7 +119,7 @@ def directions(vectors: pd.DataFrame) -> pd.DataFrame:
     """Scale vectors to length 1, so that their products are cosines."""
     vectors = check_labelled(vectors, "vectors")
     length = np.linalg.norm(vectors, axis=1)
-    refuse_labels(vectors.index[~(length > 0)], "vectors is missing or all zero for")
+    checks.refuse_any(vectors.index[~(length > 0)], "vectors is missing or all zero for")
     return vectors.div(length, axis=0)
 
 

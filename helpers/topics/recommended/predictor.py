@@ -13,7 +13,6 @@ from helpers import InputError, checks
 from helpers.repeat import Seed
 from helpers.topics.area_model import AreaModel
 from helpers.topics.data.alignment import AreaTables
-from helpers.topics.data.checking import refuse_labels
 from helpers.topics.recommended import features, sampling
 from helpers.topics.recommended.disease import Disease
 from helpers.topics.recommended.settings import OWN, PARTS, RANGE, pooled_prior
@@ -81,7 +80,7 @@ class AreaPredictor(AreaModel):
     def _estimate(self, tables: AreaTables) -> np.ndarray:
         checks.require_whole("max_landmarks", self.max_landmarks, 10, 10_000)
         outcomes, kind = tables.outcomes, tables.precision.kind
-        refuse_labels(
+        checks.refuse_any(
             outcomes.columns[outcomes.max() == outcomes.min()],
             "outcomes has the same value in every surveyed area for",
             "There is nothing to learn from such a column, so leave it out.",

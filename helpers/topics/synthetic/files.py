@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from helpers import checks
+from helpers.datasets.examples import write_tables
 from helpers.repeat import Seed, generator
 from helpers.topics.synthetic import city
 from helpers.topics.synthetic.study import Study, make_study
@@ -69,8 +70,6 @@ def write_study(folder: str | Path) -> None:
     >>> import tempfile
     >>> topics.synthetic.write_study(tempfile.mkdtemp())
     """
-    folder = Path(folder)
-    folder.mkdir(parents=True, exist_ok=True)
     study = make_study()
     survey = make_survey()
     samples = survey.cases.assign(asked=survey.people).astype("Int64").join(survey.covariates)
@@ -86,6 +85,5 @@ def write_study(folder: str | Path) -> None:
         "transitions": pairs.fillna(0).astype(int).reset_index(),
         "checkins": sample_checkins(study, 4000),
     }
-    for name, table in tables.items():
-        table.to_csv(folder / f"{name}.csv", index=False, lineterminator="\n")
-    study.boundaries.to_file(folder / "boundaries.geojson", COORDINATE_PRECISION=6)
+    write_tables(tables, folder, index=False)
+    study.boundaries.to_file(Path(folder, "boundaries.geojson"), COORDINATE_PRECISION=6)
