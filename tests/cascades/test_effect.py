@@ -87,6 +87,16 @@ def test_a_same_day_benefit_is_no_harm_on_the_next_day(n_people, n_days):
     assert effect["estimate"].to_dict() == pytest.approx({0: 1500, 1: 0}, abs=100)
 
 
+def test_prompts_that_reach_only_a_worn_device_get_no_credit_for_the_wearing():
+    rng = np.random.default_rng(0)
+    days = pd.MultiIndex.from_product([range(100), pd.date_range("2024-03-04", periods=100)])
+    steps = days.to_frame(index=False, name=["person", "date"])
+    worn = rng.random(len(steps)) < 0.7
+    steps["steps"] = rng.normal(6000, 1000, len(steps)) + 2000 * np.roll(worn, 1)
+    effect = cascades.effect_on_steps(*troubles.prompted(steps[worn], 500, 0), randomised=True)
+    assert holds(effect, [500, 0])
+
+
 def test_a_declared_probability_sees_through_days_without_prompts():
     rng = np.random.default_rng(0)
     steps = synthetic.make_programme(0)[1]

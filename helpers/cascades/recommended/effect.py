@@ -178,6 +178,8 @@ def compare(
         subtracted["against the past"] = [lag + earlier for earlier in PAST]
     days_ago = sorted(set(adjusted).union(*subtracted.values()))
     group, controls = _adjustment(inbox, lag, randomised)
+    if randomised:  # an app may prompt only while the device is worn, and wear foretells steps
+        controls.append(1.0 * np.isnan(inbox.diary.earlier(inbox.diary.steps, lag)))
     columns = np.vstack([*map(inbox.received, days_ago), *controls, outcome])
     days = ~np.isnan(columns.sum(axis=0))
     person, date = inbox.diary.person[days], pd.factorize(inbox.diary.day[days])[0]
