@@ -202,6 +202,7 @@ _ON_STEPS = [
     ("Useless messages; shared holidays", _programme(0, "holidays"), _NOTHING),
     ("Useless messages; local weather", _programme(0, "weather"), _NOTHING),
     ("Useless messages; a coach writes after low days", _programme(0, "coach"), _NOTHING),
+    ("Useless messages answer low days, many without a count", troubles.unworn_low_days, _NOTHING),
     ("Useless messages; congratulations", _programme(0, "congratulations"), "Keep the lag at 1."),
     ("Each message takes 400 steps away", _programme(-400), "Read the sign of the interval."),
     (

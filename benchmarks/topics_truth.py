@@ -202,6 +202,11 @@ def breaks() -> Iterator[Break]:
             troubles.small_areas_worse_off,
             "Give a covariate that says why, if you have one.",
         ),
+        (
+            "Risk follows the logarithm of a skewed covariate",
+            troubles.skewed_covariate,
+            "Give the logarithm. A slope stops a little beyond the surveyed areas' values.",
+        ),
         ("Four years of small samples", troubles.yearly_samples, "Give all the years."),
         (
             "A disease so rare (0.05%) that most samples have no case",
@@ -230,6 +235,17 @@ def breaks() -> Iterator[Break]:
             advice=advice,
         )
     yield _typing_error()
+    yield _hot_spots()
+
+
+def _hot_spots() -> Break:
+    hot = _areas(troubles.small_hot_spots, 20).loc[["A0000", "A0001", "A0002"]]
+    return Break(
+        trouble="Three lone hot spots of threefold risk, each expecting only 5 cases",
+        printed="Repeats their raw figures; no interval",
+        recommended=f"{-hot['bias'].mean():.0%} too low; coverage {hot['inside'].mean():.0%}",
+        advice="Luck gives such figures too, so they shrink. Read the raw ones, and pool years.",
+    )
 
 
 def _printed(region: Region) -> pd.Series:

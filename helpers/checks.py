@@ -109,6 +109,19 @@ def numbers(data: Any, table: str, missing_ok: bool = True, codes: bool = True) 
     return pd.DataFrame(values, index=data.index, columns=data.columns)
 
 
+def lone_extremes(values: np.ndarray) -> np.ndarray:
+    """Mark a value that lies further from all the others than twice their range, as a slip does.
+
+    >>> lone_extremes(np.array([*range(40, 61), 433.0])).nonzero()[0].tolist()
+    [21]
+    """
+    known = np.sort(values[~np.isnan(values)])
+    if len(np.unique(known)) < 20:  # a few answers, or a short scale, have gaps by nature
+        return np.zeros(len(values), bool)
+    reach = 2 * (known[-2] - known[1])
+    return (values > known[-2] + reach) | (values < known[1] - reach)
+
+
 def require_between(name: str, value: Any, low: float, high: float = np.inf) -> None:
     """Refuse a setting that is not a finite number from ``low`` to ``high``, both included."""
     if not isinstance(value, Real) or not np.isfinite(float(value)) or not low <= value <= high:  # type: ignore[operator]

@@ -31,6 +31,7 @@ analyse <- function() {
     d[[paste0("gap", k)]] <- as.numeric(is.na(recent))
     d[[paste0("ago", k)]] <- count[at - n * k]
   }
+  d$unseen <- d$ago1 * d$gap1
   d$later2 <- count[at + 2 * n]
   d$later3 <- count[at + 3 * n]
   d$earlier <- rowSums(sapply(5:11, function(k) count[at - n * k]))
@@ -53,7 +54,7 @@ analyse <- function() {
   }, c(1, 2, 1), c("nothing", "later", "ago[234]")))
 }
 
-setFixest_fml(..controls = c(paste0("steps", 1:4), paste0("gap", 1:4), "standing", "product", "earlier"))
+setFixest_fml(..controls = c(paste0("steps", 1:4), paste0("gap", 1:4), "standing", "product", "earlier", "unseen"))
 seconds <- Inf
 for (run in 1:(if (nrow(steps) < 1e6) 3 else 1)) {
   seconds <- min(seconds, system.time(found <- analyse())[["elapsed"]])

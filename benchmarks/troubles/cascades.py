@@ -66,6 +66,17 @@ def _get_well(tables: Tables, n_people: int, rng: np.random.Generator) -> Tables
     return pd.concat([messages, wishes]), steps.assign(steps=steps["steps"] / (1 + ill))
 
 
+def unworn_low_days(seed: int) -> Tables:
+    """Useless messages, five times as many on a low day; and three days in ten have no count."""
+    rng, dates = np.random.default_rng(seed), pd.date_range("2024-03-04", periods=90)
+    swing = wander((400, len(dates)), 0.4, rng)
+    count = rng.poisson(np.where(swing < -0.85, 1.5, 0.3))
+    steps = pd.MultiIndex.from_product([range(400), dates]).to_frame(False, ["person", "date"])
+    messages = steps.loc[steps.index.repeat(count.ravel())].set_axis(["receiver", "time"], axis=1)
+    steps["steps"] = 7500 * np.exp(swing.ravel() / 3)
+    return messages.assign(sender=-1), steps[rng.random(len(steps)) >= 0.3]
+
+
 def prompted(steps: pd.DataFrame, dose: float, seed: int) -> Tables:
     """Send a prompt on a random half of the recorded days, and add `dose` steps to that day."""
     steps = steps.dropna()

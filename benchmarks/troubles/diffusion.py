@@ -47,6 +47,8 @@ def survey(
     noise: tuple[float, float] = (0.35, 0.35),
     clubs: float = 0.0,
     silent: float = 0.0,
+    sex_gap: tuple[float, float] = (0.0, 0.0),
+    same_sex: float = 1.2,
 ) -> Survey:
     """Classes in which each pupil names her closest classmates, mostly of her own sex.
 
@@ -55,6 +57,7 @@ def survey(
     chance in closeness. Between the waves each pupil moves ``pull`` of the way to her friends'
     mean, differences are multiplied by ``narrowing``, and friends share a shock of size ``clubs``.
     ``noise`` is each wave's error, in true standard deviations. A share ``silent`` name nobody.
+    Girls are behind by ``sex_gap`` in each wave, and ``same_sex`` adds to closeness.
     """
     rng = np.random.default_rng(seed)
     shape = (n_classes, size)
@@ -64,7 +67,7 @@ def survey(
         (returned / 2) ** 0.5 * (mutual + mutual.swapaxes(1, 2))
         + (1 - returned) ** 0.5 * own
         + popularity * rng.normal(size=shape)[:, None]
-        + 1.2 * (girl[..., None] == girl[:, None])
+        + same_sex * (girl[..., None] == girl[:, None])
         - alike * abs(trait[..., None] - trait[:, None])
     )
     closeness[:, range(size), range(size)] = -np.inf
@@ -78,7 +81,9 @@ def survey(
     class_level = rng.normal(0, 0.25, (n_classes, 1))
     first, second = (
         np.maximum(MEAN + SPREAD * (class_level + true + rng.normal(0, error, shape)), 0).ravel()
-        for true, error in zip((trait, later), noise, strict=True)
+        for true, error in zip(
+            (trait - sex_gap[0] * girl, later - sex_gap[1] * girl), noise, strict=True
+        )
     )
     ids = np.arange(1, trait.size + 1).reshape(shape)
     pupils = pd.DataFrame(
@@ -104,4 +109,8 @@ NULLS: dict[str, dict[str, Any]] = {
     "alike friends, a noisier first wave": {"noise": (0.7, 0.25)},
     "alike friends, a noisier second wave": {"noise": (0.25, 0.7)},
     "alike friends, who join the same clubs": {"clubs": 1.5},
+    "friends of one sex, and a gap between the sexes that doubles": {
+        "sex_gap": (0.8, 1.6),
+        "same_sex": 4.0,
+    },
 }

@@ -153,3 +153,18 @@ def yearly_samples(seed: int, lasting: float = 0.9, n_areas: int = 200) -> Regio
         outcomes=pd.concat(cases, names=["year"]),
         precision={"people": pd.concat(people, names=["year"])},
     )
+
+
+def skewed_covariate(seed: int) -> Region:
+    """Risk follows the logarithm of a covariate, such as density, that is given unlogged."""
+    region = admissions(seed)
+    return replace(region, covariates=np.exp(1.5 * region.covariates))
+
+
+def small_hot_spots(seed: int) -> Region:
+    """A quiet map on which the first three areas have three times the risk, and expect 5 cases."""
+    place = _Map(seed, 200)
+    place.surveyed[:3], truth, expected = True, np.exp(0.2 * place.lean), place.sizes(5, 80)
+    truth[:3], expected[:3] = 3 * truth[:3], 5
+    cases = place.rng.poisson(truth * expected)
+    return place.region(cases, truth, cases / expected, expected=expected)

@@ -159,6 +159,23 @@ def test_a_small_trial_keeps_the_baseline_that_says_most():
     assert "Adjusted for: 'score_T0'." in report(effect(study, survey))
 
 
+def test_a_mistyped_interim_score_is_named_and_fills_no_gap():
+    study = trial(0, leaving="when doing badly")
+    leaver = study.survey.index[study.survey[OUTCOME].isna() & study.survey["score_T2"].notna()][0]
+    typed, blank = study.survey.copy(), study.survey.copy()
+    typed.loc[leaver, "score_T2"], blank.loc[leaver, "score_T2"] = 43.3, np.nan
+    pd.testing.assert_frame_equal(found := effect(study, typed), effect(study, blank))
+    assert any("score_T2 is 43.3" in line and "fills no gap" in line for line in report(found))
+
+
+def test_sessions_attended_in_one_arm_fill_no_gap():
+    study = trial(0, leaving="when doing badly")
+    sessions = (4 + study.survey["score_T1"]).round().fillna(1)
+    survey = study.survey.assign(sessions_T1=sessions * (study.survey["arm"] == "programme"))
+    model = StructuralEM(bayesnet.tiers_from_waves(survey), roots=["arm"])
+    pd.testing.assert_frame_equal(treatment_effect(model, survey, "arm", OUTCOME), effect(study))
+
+
 def test_a_record_of_the_leaving_itself_fills_no_gap():
     study = trial(0)
     noise = np.random.default_rng(0).normal(0, 0.1, 300)

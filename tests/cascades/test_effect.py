@@ -27,6 +27,7 @@ def literal_design(messages, steps):
     columns |= {f"gap {k}": each.isna() for k, each in enumerate(recent)}
     columns["rank"] = ((daily.rank(method="min") - 0.5) / daily.count() - 0.5).shift(1).fillna(0)
     columns["product"] = recent[0].fillna(0) * count.sum() / daily.count()
+    columns["unseen"] = count.shift(1) * recent[0].isna()
     columns["earlier"] = count.shift(5).rolling(7).sum()
     at = pd.MultiIndex.from_frame(steps[["date", "person"]])
     x = pd.DataFrame({name: each.stack()[at].to_numpy() for name, each in columns.items()})
@@ -95,6 +96,11 @@ def test_prompts_that_reach_only_a_worn_device_get_no_credit_for_the_wearing():
     steps["steps"] = rng.normal(6000, 1000, len(steps)) + 2000 * np.roll(worn, 1)
     effect = cascades.effect_on_steps(*troubles.prompted(steps[worn], 500, 0), randomised=True)
     assert holds(effect, [500, 0])
+
+
+def test_answers_to_low_days_that_have_no_count_are_not_taken_for_harm():
+    effects = pd.concat(cascades.effect_on_steps(*troubles.unworn_low_days(k)) for k in range(4))
+    assert holds(effects, 0) and effects["estimate"].mean() > -80
 
 
 def test_a_declared_probability_sees_through_days_without_prompts():

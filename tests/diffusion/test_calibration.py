@@ -92,6 +92,14 @@ def test_a_follow_up_identical_to_the_baseline_supports_nothing(network, study):
     assert not fit.beats_baselines and fit.convergence == 0
 
 
+def test_a_mistyped_follow_up_is_named_and_counts_as_a_gap(network, study):
+    typed, blank = study.followup.copy(), study.followup.copy()
+    typed["P007"], blank["P007"] = 10 * typed["P007"], np.nan
+    fit, expected = (diffusion.calibrate(network, study.pupils, each) for each in (typed, blank))
+    pd.testing.assert_series_equal(fit.errors, expected.errors)
+    assert "mistyped ('P007'): 1." in " ".join(fit.report_)
+
+
 def test_gaps_in_the_follow_up_are_counted(network, study):
     later = pd.concat([study.followup[10:], pd.Series({"stranger": 9000.0})])
     fit = diffusion.calibrate(network, study.pupils, later)

@@ -48,6 +48,7 @@ def test_a_pull_is_found_when_every_nomination_is_returned():
 
 def test_forward_is_the_usual_regression_and_the_rows_add_up():
     network, pupils, followup = survey(0, pull=0.2).waves
+    pupils = pupils.drop(columns="sex")
     waves = pd.DataFrame({"x": pupils["activity"].to_numpy(), "y": followup.to_numpy()})
     waves -= waves.groupby(pupils["group"]).transform("median")
     waves = (waves.round(5).rank() / (len(waves) + 1)).apply(norm.ppf)

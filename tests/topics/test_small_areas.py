@@ -50,6 +50,14 @@ def test_intervals_hold_the_truth_and_estimates_beat_the_raw_figures(make):
     assert areas.dropna()["ours"].sum() < 0.65 * areas["raw"].sum()
 
 
+def test_a_slope_is_not_carried_beyond_the_surveyed_areas():
+    region = troubles.skewed_covariate(0)
+    area = region.figures.index[region.figures.isna()][0]
+    region.covariates.loc[area] = 20 * region.covariates.max()
+    model = fitted(region)
+    assert model.predict().at[area, "disease"] < 2 * region.figures.max()
+
+
 def test_a_precise_figure_is_kept():
     region = troubles.precise_and_rough(0)
     precise = region.precision["standard_errors"]["disease"] == 0.01

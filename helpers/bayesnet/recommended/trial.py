@@ -83,6 +83,11 @@ class Trial:
         others = [name for name in tier_of if name in known and name not in (arm, *wanted, *adjust)]
         usable = [name for name in others if name in late or not is_category(known[name])]
         later = _terms(known, [name for name in usable if tier_of[name] <= time])
+        slips = _slips(known, [*wanted, *adjust, *later.columns.unique()])
+        # What varies in some arms alone, such as sessions attended, is about the treatment, and is
+        # low in leavers because they left.
+        later = later.loc[:, later.groupby(known[arm].to_numpy()).nunique().min() > 1]
+        later = later.mask(slips[later.columns].to_numpy(bool))
         later = later.iloc[:, choosing.later_variables(self.x, self.y, later.to_numpy())]
         self.y = np.hstack([self.y, later])
         # A column that is known for everyone, such as one from a register, shows nobody's return.
@@ -96,12 +101,25 @@ class Trial:
             f"{outcome.count():,} have that outcome.",
             f"Adjusted for: {_listed(terms)}.",
         ]
+        self.report += [
+            f"{name} is {known[name].iat[row]} for {_listed(known.index[[row]])}, far from all "
+            f"others. {'It stays in' if name in (*wanted, *adjust) else 'It fills no gap'}: "
+            "check it for a typing error."
+            for name, marked in slips.items()
+            for row in np.flatnonzero(marked)
+        ]
         if outcome.hasnans:
             informing = _listed([*wanted[1:], *later])
             self.report.append(f"Besides arm and baseline, the gaps rest on: {informing}.")
         if outcome.nunique() == 2 and np.nanmax(self.y[:, 0]) - np.nanmin(self.y[:, 0]) == 1:
             event = _listed([outcome.iloc[np.nanargmax(self.y[:, 0])]])
             self.report.append(f"It is a risk difference: in the share with the value {event}.")
+
+
+def _slips(survey: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """Mark the cells that look mistyped."""
+    numbers = survey[names].apply(pd.to_numeric, errors="coerce").astype(float)
+    return numbers.apply(lambda column: checks.lone_extremes(column.to_numpy()))
 
 
 def _listed(names: Iterable) -> str:

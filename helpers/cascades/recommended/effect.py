@@ -50,7 +50,9 @@ def effect_on_steps(
     each date and for each person's weekday, the steps of the three days up to the message, the
     mean of the week before those, and the messages of the ten days before it. Someone who gets far
     more messages than the rest is weighted down, so that the answer is not hers alone. Errors are
-    clustered by person, or by date if that makes them larger. There are three comparisons:
+    clustered by person, or by date if that makes them larger. The coefficient is that of messages
+    whose own day has a count, since nothing shows what the others answered. There are three
+    comparisons:
 
     - *plain*: that coefficient. It sees through a coach who writes after a low day.
     - *against the future*: less the mean coefficient of messages sent 2 and 3 days after the
@@ -178,8 +180,10 @@ def compare(
         subtracted["against the past"] = [lag + earlier for earlier in PAST]
     days_ago = sorted(set(adjusted).union(*subtracted.values()))
     group, controls = _adjustment(inbox, lag, randomised)
-    if randomised:  # an app may prompt only while the device is worn, and wear foretells steps
-        controls.append(1.0 * np.isnan(inbox.diary.earlier(inbox.diary.steps, lag)))
+    # An app may prompt only while the device is worn, and wear foretells steps. A friend may write
+    # in answer to a low day that has no count, so such messages get a coefficient of their own.
+    unworn = 1.0 * np.isnan(inbox.diary.earlier(inbox.diary.steps, lag))
+    controls.append(unworn if randomised else unworn * inbox.received(lag))
     columns = np.vstack([*map(inbox.received, days_ago), *controls, outcome])
     days = ~np.isnan(columns.sum(axis=0))
     person, date = inbox.diary.person[days], pd.factorize(inbox.diary.day[days])[0]

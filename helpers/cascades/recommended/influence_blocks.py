@@ -246,7 +246,8 @@ class InfluenceBlocks(BaseEstimator):
 
         Whoever moves others is an "influencer", moved or not. Of the rest, whoever is moved is
         "influenced", and the others are "non-influenced". The traits are sampled apart from each
-        other and from the blocks, so a person's role need not be that of her block.
+        other and from the blocks, so a person's role need not be that of her block. A trait is
+        relative: someone who is moved less than half as much as the most moved lacks it.
 
         Parameters
         ----------

@@ -26,26 +26,28 @@ def sample_traits(
 def trait_chances(seen: Exposures, chain: Chain) -> pd.DataFrame:
     """Return each person's chance of each trait, as ``posterior`` and by her ``own`` data alone.
 
-    A class has the trait if its mean influence is at least half that of the other class.
+    A class has the trait if its strongest influence is at least half that of the other class.
     """
     senders, receivers = np.split(chain.membership, 2)
     tried = seen.exposures_between(senders, receivers)
     lifts, chances = tried * chain.draws, {}
-    overall = lifts.sum(axis=(1, 2))[:, None] / tried.sum()
+    overall = lifts.sum(axis=(1, 2), keepdims=True) / tried.sum()
+    # A class that is all but empty has its p from the prior: pull that to the overall mean.
+    influence = (lifts + FEWEST_EXPOSURES * overall) / (tried + FEWEST_EXPOSURES)
+    telling = seen.successes + seen.failures
     for trait, membership, end, other in zip(
         TRAITS, [senders, receivers], [seen.source, seen.target], [-1, -2], strict=True
     ):
-        # A class that is all but empty has its p from the prior: pull that to the overall mean.
-        mean = (lifts.sum(other) + FEWEST_EXPOSURES * overall) / (
-            tried.sum(other) + FEWEST_EXPOSURES
-        )
-        has_trait = (mean >= mean.max(axis=1, keepdims=True) / 2).mean(axis=0)
-        exposures = np.bincount(end, seen.successes + seen.failures, len(seen.people))
+        best = influence.max(other)
+        has_trait = (best >= best.max(axis=1, keepdims=True) / 2).mean(axis=0)
+        exposures = np.bincount(end, telling, len(seen.people))
         known = np.where(exposures >= FEWEST_EXPOSURES, 1.0, np.nan)
         # Dividing by the classes' sizes takes out what other people's data say about her.
         own = membership / (membership.sum(axis=0) + 1)
         chances["posterior", trait] = known * (membership @ has_trait)
         chances["own", trait] = known * (own @ has_trait) / own.sum(axis=1)
+        # Only messages from those who move others can show whether someone is moved.
+        telling = telling * (membership @ has_trait)[seen.source]
     return seen.by_person(pd.DataFrame(chances)).round(9)
 
 

@@ -11,6 +11,8 @@ from helpers.diffusion.data.ids import require_distinct
 MAX_PUPILS, MAX_NOMINATIONS = 2_000_000, 30_000_000
 #: Cells in one table of days x pupils, or of scenarios x pupils: 1.6 GB.
 MAX_CELLS = 200_000_000
+#: A number with more distinct values than this is an amount, and is balanced by its thirds.
+MAX_KINDS = 6
 NOT_NEGATIVE = "Activity cannot be negative. Leave unknown values blank."
 MEASURES = ("activity", "environment", "bmi")
 
@@ -48,3 +50,15 @@ def refuse(ids: ArrayLike, name: str, values: ArrayLike, wrong: ArrayLike, rule:
         value, pupil = np.asarray(values)[rows[0]], str(np.asarray(ids)[rows[0]])
         others = f" (and {len(rows) - 1} more)" if len(rows) > 1 else ""
         raise InputError(f"{name!r} is {value:g} for pupil {pupil!r}{others}. {rule}")
+
+
+def kinds(pupils: pd.DataFrame, balance: str | None) -> np.ndarray | int:
+    """Number the kinds of pupil that a column tells apart; without one, all are of kind 0."""
+    if balance is None:
+        return 0
+    checks.require_columns(pupils, [balance], "pupils (for balance=)")
+    values = pupils[balance]
+    if pd.api.types.is_numeric_dtype(values) and values.nunique() > MAX_KINDS:
+        in_class = values.groupby(pupils["group"].to_numpy())
+        values = (in_class.rank() - 0.5) * 3 // in_class.transform("count")
+    return pd.factorize(values.astype("str").str.casefold().str.strip(" ."))[0]  # Boy is boy

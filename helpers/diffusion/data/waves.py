@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from helpers import InputError, checks
-from helpers.diffusion.data.checking import NOT_NEGATIVE, refuse
+from helpers.diffusion.data.checking import NOT_NEGATIVE, kinds, refuse
 from helpers.diffusion.data.cohort import Cohort, prepare
 from helpers.diffusion.data.ids import locate
 from helpers.reports import counted
@@ -23,10 +23,11 @@ class TooLittleData(InputError):
 
 
 def two_waves(network: nx.DiGraph, pupils: pd.DataFrame, followup: pd.Series) -> Cohort:
-    """A shuffled school whose table has a column ``followup``, on the model's scale."""
+    """A shuffled school whose table has ``followup``, on the model's scale, and ``sex``."""
     school = prepare(network, pupils)
     later, notes = check_followup(followup, school.pupils)
-    table = school.pupils.assign(followup=later / school.unit)
+    sex = kinds(pupils, "sex" if "sex" in pupils else None)
+    table = school.pupils.assign(followup=later / school.unit, sex=sex)
     return replace(school, pupils=table, notes=school.notes + notes).shuffled()
 
 
@@ -49,7 +50,8 @@ def check_followup(followup: pd.Series, table: pd.DataFrame) -> tuple[np.ndarray
             "Use table.set_index('pupil')['activity']."
         )
     later = values.set_axis(rows)[rows >= 0].reindex(range(len(table))).to_numpy()
-    both = ~np.isnan(later + baseline)
+    slips = checks.lone_extremes(later) | checks.lone_extremes(baseline)
+    both = ~np.isnan(later + baseline) & ~slips
     if both.sum() < MIN_PUPILS:
         raise TooLittleData(
             f"Only {both.sum()} pupils have 'activity' at both baseline and follow-up; "
@@ -63,6 +65,8 @@ def check_followup(followup: pd.Series, table: pd.DataFrame) -> tuple[np.ndarray
         )
     left_out = {
         "follow-up values left out, not being in the pupils table": (rows < 0).sum(),
-        "pupils not scored, lacking activity at baseline or at follow-up": (~both).sum(),
+        "pupils not scored, lacking activity at baseline or at follow-up": (~both & ~slips).sum(),
+        "pupils not scored, whose activity is so far from all others' that it looks mistyped "
+        f"({checks.some(table['pupil'][slips])})": slips.sum(),
     }
     return np.where(both, later, np.nan), counted(left_out)

@@ -28,9 +28,9 @@ MIN_CLASSES = 5
 def peer_effect(network: nx.DiGraph, pupils: pd.DataFrame, followup: pd.Series) -> pd.DataFrame:
     """Tell influence from friends who are alike, by running time backwards.
 
-    Both waves are centred within each class and turned into normal scores, so that neither a
-    skewed measure nor one wild value matters. Effects are in standard deviations of a pupil's
-    follow-up, for one of her friends' mean baseline.
+    Both waves are centred within each class, and within each ``sex`` if the table has that column.
+    They are turned into normal scores, so that a skewed measure does not matter. Effects are in
+    standard deviations of a pupil's follow-up, for one of her friends' mean baseline.
 
     ``forward``
         The usual estimate: the slope of the follow-up on friends' baseline, given her own.
@@ -51,7 +51,7 @@ def peer_effect(network: nx.DiGraph, pupils: pd.DataFrame, followup: pd.Series) 
     network : networkx.DiGraph
         From :func:`build_network`, on nominations made at baseline.
     pupils : pandas.DataFrame
-        ``pupil``, ``group`` and baseline ``activity``.
+        ``pupil``, ``group``, baseline ``activity`` and, if you have it, ``sex``.
     followup : pandas.Series
         Later activity by pupil.
 
@@ -80,8 +80,10 @@ def weigh_friendships(school: Cohort) -> tuple[pd.DataFrame, bool, str]:
     """The three effects, whether they show influence, and that finding in words."""
     school = school.take(np.flatnonzero(school.pupils["followup"].notna()))
     group, shares = school.group, school.shares
+    # Friends are mostly of one sex, so a gap that opens between the sexes would pass for influence.
+    peers = school.pupils.groupby(["group", "sex"], sort=False).ngroup().to_numpy()
     x, y = (
-        _normal_scores(wave, group)
+        _normal_scores(wave, peers)
         for wave in (school.activity, school.pupils["followup"].to_numpy())
     )
     namers = shares.sum(axis=1) > 0
@@ -92,8 +94,10 @@ def weigh_friendships(school: Cohort) -> tuple[pd.DataFrame, bool, str]:
             "circles of friends, in which activity differs between pupils and between the waves."
         )
     x, y = x / x.std(), y / y.std()
-    # Friends are compared with her other classmates, or her own noise would enter their mean.
-    friends = namers * (shares @ x + x / np.maximum(np.bincount(group) - 1, 1)[group])
+    # Friends are compared with her other peers, or her own noise would enter their mean.
+    pupil, friend = shares.nonzero()
+    alike = np.bincount(pupil, shares.data * (peers[pupil] == peers[friend]), len(x))
+    friends = shares @ x + alike * x / np.maximum(np.bincount(peers) - 1, 1)[peers]
     one_way = one_way_ties(shares) @ x
     products = [
         *namers * np.array([x * x, x * y, y * y]),
@@ -181,5 +185,7 @@ def _interval(estimates: np.ndarray) -> np.ndarray:
 def _within(estimates: np.ndarray, *bounds: np.ndarray) -> np.ndarray:
     """The estimate and its interval, kept between two bounds and their intervals."""
     own, limits = _interval(estimates), np.array([_interval(bound) for bound in bounds])
-    lower, upper = own[1:].clip(limits.min(), limits.max())
-    return np.array([own[0].clip(*np.sort(limits[:, 0])).clip(lower, upper), lower, upper])
+    low, high = np.sort(limits[:, 0])
+    if own[2] < low or high < own[1]:  # the data contradict what the bounds assume
+        return own
+    return np.array([own[0].clip(low, high), *own[1:].clip(limits.min(), limits.max())])

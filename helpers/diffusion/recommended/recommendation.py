@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from helpers import checks
+from helpers.diffusion.data.checking import kinds
 from helpers.diffusion.data.cohort import prepare
 from helpers.diffusion.data.ids import Pupils, by_class
 from helpers.diffusion.data.networks import pupils_of
@@ -21,9 +22,6 @@ from helpers.diffusion.targeting.chooser import (
 )
 from helpers.repeat import Seed
 from helpers.reports import attach_report
-
-#: A number with more distinct values than this is an amount, and is balanced by its thirds.
-MAX_KINDS = 6
 
 
 def recommend(
@@ -100,7 +98,7 @@ def recommend(
     checks.require_choice("rule", rule, ["nominated", "reach"])
     pupils = pupils_of(network) if pupils is None else pupils
     fit, why = _test_model(network, pupils, followup, days)
-    school, kind = prepare(network, pupils), _kinds(pupils, balance)
+    school, kind = prepare(network, pupils), kinds(pupils, balance)
     if fit and fit.supported:
         route = "The list maximises the gain that the fitted model expects."
         noise = min(fit.noise, 1)
@@ -114,17 +112,6 @@ def recommend(
     details = [fit.verdict, *fit.report_] if fit else school.notes
     notes = [route, *details, *describe(chooser.room, fraction, np.concatenate(chosen))]
     return attach_report(by_class(pd.concat(lists)), notes)
-
-
-def _kinds(pupils: pd.DataFrame, balance: str | None) -> np.ndarray | int:
-    if balance is None:
-        return 0
-    checks.require_columns(pupils, [balance], "pupils (for balance=)")
-    values = pupils[balance]
-    if pd.api.types.is_numeric_dtype(values) and values.nunique() > MAX_KINDS:
-        in_class = values.groupby(pupils["group"].to_numpy())
-        values = (in_class.rank() - 0.5) * 3 // in_class.transform("count")
-    return pd.factorize(values.astype("str").str.casefold().str.strip(" ."))[0]  # Boy is boy
 
 
 def _test_model(

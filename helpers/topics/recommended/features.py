@@ -68,11 +68,17 @@ def activity_part(counts: np.ndarray, surveyed: np.ndarray) -> Part:
     return Part(activity_features(counts), np.where(surveyed, 0, excess))
 
 
-def covariate_part(covariates: pd.DataFrame) -> Part:
-    """Covariates, standardised so that their units do not matter. A gap gets the average."""
-    varying = covariates.loc[:, covariates.max() > covariates.min()]
+def covariate_part(covariates: pd.DataFrame, surveyed: np.ndarray) -> Part:
+    """Covariates, standardised so that their units do not matter. A gap gets the average.
+
+    Nothing shows that a slope goes on far beyond the surveyed areas' values, so it stops one
+    standard deviation further out.
+    """
+    seen = covariates[surveyed]
+    low, high = seen.min() - seen.std(), seen.max() + seen.std()
+    varying = covariates.clip(low, high, axis=1).loc[:, seen.max() > seen.min()]
     standard = (varying - varying.mean()) / varying.std(ddof=0) / np.sqrt(varying.shape[1])
-    guessed = varying.isna().sum(axis=1) / max(varying.shape[1], 1)
+    guessed = varying.ne(covariates[varying.columns]).sum(axis=1) / max(varying.shape[1], 1)
     return Part(standard.fillna(0).to_numpy(), guessed.to_numpy())
 
 
@@ -81,7 +87,9 @@ def size_part(sizes: pd.DataFrame) -> Part:
 
     Where small areas are rural and worse off, they must not be drawn towards the large ones.
     """
-    part = covariate_part(np.log(sizes).mean(axis=1).to_frame())
+    part = covariate_part(
+        np.log(sizes).mean(axis=1).to_frame(), sizes.notna().any(axis=1).to_numpy()
+    )
     return Part(SIZE_WEIGHT * part.columns, part.guessed)
 
 

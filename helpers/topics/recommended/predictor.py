@@ -111,15 +111,14 @@ class AreaPredictor(AreaModel):
         return estimates
 
     def _gather_parts(self, tables: AreaTables) -> dict[str, features.Part]:
-        parts = {}
+        parts, surveyed = {}, tables.outcomes.notna().any(axis=1).to_numpy()
         if self.use_activity and tables.counts is not None:
-            surveyed = tables.outcomes.notna().any(axis=1).to_numpy()
             parts["activity"] = features.activity_part(tables.counts.to_numpy(), surveyed)
         if self.use_position and tables.coordinates is not None:
             waves, spectrum = find_waves(tables.coordinates.to_numpy(), self.max_landmarks)
             parts["position"] = features.Part(waves, spectrum=spectrum)
         if tables.covariates is not None:
-            parts["covariates"] = features.covariate_part(tables.covariates)
+            parts["covariates"] = features.covariate_part(tables.covariates, surveyed)
             gaps = tables.covariates.index[tables.covariates.isna().any(axis=1)]
             self._note("Areas that lack a covariate, and are given its average", gaps)
         if tables.precision.kind in ("people", "expected"):
