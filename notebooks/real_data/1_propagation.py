@@ -246,39 +246,45 @@ report(adoptions)
 # %% [markdown]
 # Each [trial](../../book/glossary.md#trial) is now a year of a woman who has not yet adopted. She is
 # exposed if someone whom she named adopted the year before. The background has a term for each year,
-# and for each separate part of the network, which here is mostly a village.
+# and for each separate part of the network, which here is mostly a village. It also allows for how many
+# friends she named, and for the share of them who had adopted before that.
 
 # %%
 spread = cascades.InfluenceBlocks(random_state=0).fit(adoptions)
 report(spread)
 
-# %% mystnb={"image": {"alt": "The yearly share of women who adopt, with and without a friend who adopted the year before, and the fitted base rate. The share with such a friend is higher in most years."}}
+# %% mystnb={"image": {"alt": "The yearly share of women who adopt, with and without a friend who adopted the year before, and the base rate of those with one. Their share is higher in every year, and so is their base rate."}}
 years = adoptions.days.assign(base=spread.background_.predict(adoptions))
 years["year"] = years["day"] + int(log["time"].min())
 rates = years.groupby(["year", years["senders"] > 0])["success"].mean().unstack()
 ax = figures.axes(figsize=(7.5, 3.4))
 ax.plot(rates[True], "o-", color=figures.RECOMMENDED, label="a friend adopted last year")
 ax.plot(rates[False], "s-", color=figures.BASELINE, label="none did")
-ax.plot(years.groupby("year")["base"].mean(), "--", color=figures.TRUTH, label="fitted base rate")
+base = years[years["senders"] > 0].groupby("year")["base"].mean()
+ax.plot(base, "--", color=figures.TRUTH, label="base rate of those with such a friend")
 ax.set(xlabel="Year", ylabel="Share who adopt", ylim=(0, None))
-ax.set_title("A friend's adoption adds a little to a base rate that moves")
-ax.legend(loc="lower left", ncols=3)
+ax.set_title("Women whose friend adopted were likelier to adopt anyway")
+ax.legend(loc="lower left", ncols=2)
 plt.show()
 
 # %% tags=["remove-input"]
 lower, upper = (end.iat[0, 0] for end in spread.influence_interval())
 no_base_rate = cascades.exposures_from_cascades(villages, log, min_delay=0)
 Markdown(
-    f"Net of the base rate, a friend's adoption brings on a woman's own with probability "
-    f"{spread.overall_influence_:.2f} (95% interval {lower:.2f} to {upper:.2f}). With no base rate, "
-    "where every friend who adopted no later may take the credit, the same data give "
-    f"{cascades.detect_influence(no_base_rate).probability:.2f}. Even the small figure is an "
-    "association: the women named their friends after the fact, and friends are alike."
+    "With no base rate, where every friend who adopted no later may take the credit, a friend's "
+    "adoption seems to bring on a woman's own with probability "
+    f"{cascades.detect_influence(no_base_rate).probability:.2f}. Net of the base rate it is "
+    f"{spread.overall_influence_:.2f} (95% interval {lower:.2f} to {upper:.2f}), which is no evidence "
+    "of influence. Women with a friend who has just adopted do adopt more often, but they also have "
+    "more friends, and live where adoption is commoner. This tests only a push in the following "
+    "year: a slower influence would pass for base rate."
 )
 
 # %% tags=["remove-cell", "guard"]
-assert spread.any_influence_ and spread.n_blocks_ == 1
-assert (rates[True] > rates[False]).mean() > 0.5
+assert not spread.any_influence_ and (rates[True] > rates[False]).all()
+traits = years.assign(circle=years.groupby("circle")["success"].transform("mean"))
+traits = traits.groupby(years["senders"] > 0)[["neighbours", "circle", "base"]].mean()
+assert (traits.loc[True] > traits.loc[False]).all()
 
 # %% [markdown]
 # ## Real cascades: MemeTracker

@@ -108,31 +108,37 @@ assert (alike > 0).all(axis=None)
 # ## Do friends matter?
 #
 # `peer_effect` asks whether friends forecast a pupil's sport more forwards in time than backwards. We ask
-# it of each year, and again with boys and girls as two classes, so that only friends of the same sex count.
+# it of each year. It compares a girl with the other girls and a boy with the other boys, so we also run
+# it without the column `sex`, to see what that guards against.
 
 # %%
 years = {"wave 1 to 2": (1, 2), "wave 2 to 3": (2, 3)}
 effects = pd.concat(
     {
-        (year, name): diffusion.peer_effect(networks[a], pupils[a].assign(group=group), sport[b])
+        (year, name): diffusion.peer_effect(networks[a], pupils[a].drop(columns=hidden), sport[b])
         for year, (a, b) in years.items()
-        for name, group in {"together": "year group", "sexes apart": pupils[a]["sex"]}.items()
+        for name, hidden in {"within sex": [], "sex ignored": ["sex"]}.items()
     }
 )
 effects.round(2)
 
 # %% tags=["remove-input"]
-usual, left = (effects.loc["wave 2 to 3", "together", row] for row in ("forward", "difference"))
+ignored, within = (
+    "{estimate:.2f} (from {lower:.2f} to {upper:.2f})".format(
+        **effects.loc["wave 2 to 3", name, "difference"]
+    )
+    for name in ("sex ignored", "within sex")
+)
 Markdown(
-    f"In the second year the usual regression finds an effect of {usual['estimate']:.2f}, with an interval "
-    f"from {usual['lower']:.2f} to {usual['upper']:.2f}. But the interval of the difference runs from "
-    f"{left['lower']:.2f} to {left['upper']:.2f}, so likeness may be all that there is. In the first year, "
-    "or with the sexes apart, even the usual regression finds nothing. One year group is too small to "
-    "show influence or to rule it out."
+    f"With sex ignored, the second year seems to show influence: the difference is {ignored}. But girls "
+    f"name girls, and girls were giving up sport. Within sex it is {within}, and the first year shows "
+    "nothing either way. One year group is too small to show influence or to rule it out."
 )
 
 # %% tags=["remove-cell", "guard"]
-assert list(effects.index[effects["lower"] > 0]) == [("wave 2 to 3", "together", "forward")]
+assert list(effects.index[effects["lower"] > 0]) == [
+    ("wave 2 to 3", "sex ignored", row) for row in ("forward", "difference")
+]
 
 # %% [markdown]
 # ## The paper's calibration seems to work
@@ -304,8 +310,8 @@ assert (reaches.diff(axis=1).iloc[:, 1:] <= 0).all(axis=None)
 # %% [markdown]
 # ## What we found
 #
-# - Friends in this school are alike in how much sport they do. The usual regression finds influence in
-#   one year of two, but it cannot be told from likeness.
+# - Friends in this school are alike in how much sport they do. What looks like influence in one year
+#   of two cannot be told from the gap that opens between boys and girls.
 # - The paper's calibration lowers the error in both years, and would have let us go on to optimise.
 # - The recommended test does not support the model in either year. The network adds little or nothing
 #   to a forecast from a pupil's own answer and sex.
