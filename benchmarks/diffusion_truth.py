@@ -74,6 +74,8 @@ def breaks() -> Iterator[Break]:
         "alike friends, a narrowing spread": "Read `supported`, not `beats_baselines`.",
         "alike friends, a noisier first wave": "Use `peer_effect`: two plain regressions, forwards "
         "and backwards, are not enough.",
+        "friends of one sex, and a gap between the sexes that doubles": "Give the pupils' `sex`. "
+        "Another group that friends share, and that changes as one, can still pass for influence.",
     }
     for trouble, what_to_do in advice.items():
         claims = _claims(50, **NULLS[trouble])

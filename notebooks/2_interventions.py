@@ -553,7 +553,9 @@ assert friends_slope(rough, wave_2) > 1.3 * friends_slope(wave_2, rough)
 # The cure is to exchange the waves *within each nomination*. If Ann names Bea, compare how Ann's
 # follow-up goes with Bea's baseline, and how Ann's baseline goes with Bea's follow-up. Each pair holds one
 # rough count and one good one, so likeness makes the two equal. Only Ann's following Bea makes the first
-# larger. `peer_effect` does that, on ranks, so that no mistyped count can decide. The sums are in `slopes`, in `helpers/diffusion/recommended/influence.py`.
+# larger. `peer_effect` does that, on ranks, so that no mistyped count can decide. It also compares girls
+# with girls and boys with boys: friends are mostly of one sex, so a gap that opened between the sexes would
+# pass for influence. The sums are in `slopes`, in `helpers/diffusion/recommended/influence.py`.
 # We also give it a study in which the paper's model really runs between three best friends.
 
 # %%

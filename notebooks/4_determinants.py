@@ -21,7 +21,7 @@
 #
 # > **The data in this chapter are simulated.** The paper's data are private, so we built a trial with
 # > its variables, size and drop-out, in which we know the truth. Nothing here is a finding about
-# > exercise. The [companion](real_data/4_determinants.ipynb) uses a real trial, and the
+# > exercise. The [companion](real_data/4_determinants.ipynb) uses real trials, and the
 # > [template](your_data/4_determinants.ipynb) takes your own files.
 
 # %%

@@ -204,12 +204,16 @@ planted.round(2)
 # %% tags=["remove-cell", "guard"]
 assert (planted["blocks"] == 1).all()
 
-# %% mystnb={"image": {"alt": "Estimated against planted influence, with intervals. The points follow the diagonal."}}
+# %% mystnb={"image": {"alt": "Estimated against planted influence, with intervals. The points lie just below the diagonal."}}
 ax = figures.axes(figsize=(7.5, 3.4))
 ax.axline((0, 0), slope=1, color=figures.TRUTH, linewidth=1, label="truth")
 ax.vlines(planted.index, planted["lower"], planted["upper"], color=figures.RECOMMENDED)
 ax.plot(planted["estimate"], "o", color=figures.RECOMMENDED, label="estimate and 95% interval")
-ax.set(xlabel="Planted influence", ylabel="Estimate", title="The model recovers the planted effect")
+ax.set(
+    xlabel="Planted influence",
+    ylabel="Estimate",
+    title="The model finds each planted effect, a little low",
+)
 ax.legend()
 plt.show()
 
@@ -218,10 +222,14 @@ covered = planted.index.to_series().between(planted["lower"], planted["upper"])
 Markdown(
     f"The model finds {planted['any influence'].sum()} of the {len(planted)} effects, and its "
     f"estimate is never further than {(planted['estimate'] - planted.index).abs().max():.2f} from "
-    f"the truth. The interval holds the truth in {covered.sum()} cases. Everyone was given the same "
-    "influence, and the model rightly reports one block each time. Where it finds no evidence, "
-    "the interval starts at zero."
+    "the truth. Everyone was given the same influence, and it rightly reports one block each time. "
+    "But on real steps the larger estimates run about a tenth low, and the interval holds the truth "
+    f"in only {covered.sum()} cases. Use this probability to compare people, and `effect_on_steps` "
+    "for a size to report."
 )
+
+# %% tags=["remove-cell", "guard"]
+assert (planted["estimate"] / planted.index).iloc[-3:].between(0.8, 0.97).all()
 
 # %% [markdown]
 # ## Real adoptions: Korean villages

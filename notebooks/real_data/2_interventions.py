@@ -167,7 +167,7 @@ assert (cut > 0.05).all()
 tests = {
     name: diffusion.calibrate(networks[a], pupils[a], sport[b]) for name, (a, b) in years.items()
 }
-helpers.report(tests["wave 1 to 2"])
+Markdown(f"> {tests['wave 1 to 2'].verdict}")
 
 # %% mystnb={"image": {"alt": "Held-out errors of five forecasts in each of two years. All are close. Shrinkage is best in the first year and the diffusion model in the second."}}
 first, second = tests.values()

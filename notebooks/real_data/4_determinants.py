@@ -308,8 +308,8 @@ Markdown(f"""
 Of the {len(arcs)} stable arcs, {own_past.sum()} join a score to its own later value, and
 {(own_past & (lag > 1)).sum()} of those skip a wave. That is the mark of a lasting trait measured with
 noise: two earlier readings say more about it than one. Another {(lag == 0).sum()} arcs lie within a
-wave. Only {(~own_past & (lag > 0)).sum()} lead from one concept to a different one later on, which is
-the kind that might suggest a mechanism.
+wave. The kind that might suggest a mechanism, from one concept to a different one later on, accounts
+for only {(~own_past & (lag > 0)).sum()}.
 """)
 
 # %% tags=["remove-cell", "guard"]

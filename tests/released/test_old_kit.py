@@ -18,8 +18,13 @@ NAMES = [
     for folder in ("", "real_data/", "your_data/")
     for stem in CHAPTERS
 ]
-# Words from each assert on a number that has since been mended. The changelog gives the reasons.
-MENDED = {}
+# Words from each assert on a number that has since been mended.
+MENDED = {
+    # That follow-up shows nothing about the friendships, so the list now goes by nominations.
+    "notebooks/2_interventions.ipynb": ["['stability'].between", "share['most active'] >"],
+    # The prior no longer acts as measurement error between closely correlated scores.
+    "notebooks/real_data/4_determinants.ipynb": ["mood['direction'].median()"],
+}
 
 
 class WithoutMendedAsserts(ast.NodeTransformer):
