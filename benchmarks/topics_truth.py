@@ -249,7 +249,10 @@ def _hot_spots() -> Break:
 
 
 def _printed(region: Region) -> pd.Series:
-    lean = np.outer(region.covariates["deprivation"], np.linspace(-0.5, 0.5, 10))
+    deprivation = region.covariates["deprivation"]
+    lean = np.outer(
+        (deprivation - deprivation.mean()) / deprivation.std(), np.linspace(-0.5, 0.5, 10)
+    )
     counts = pd.DataFrame(np.random.default_rng(0).poisson(500 * np.exp(lean)), region.truth.index)
     centre, spread = region.figures.mean(), region.figures.std()
     model = topics.CollaborativeTopicModel().fit(counts, (region.figures - centre) / spread)
