@@ -81,7 +81,8 @@ class Trial:
 
         time = tier_of.get(wanted[0], 0)
         others = [name for name in tier_of if name in known and name not in (arm, *wanted, *adjust)]
-        usable = [name for name in others if name in late or not is_category(known[name])]
+        useful = [] if seen.all() else others  # they are only there to fill gaps
+        usable = [name for name in useful if name in late or not is_category(known[name])]
         later = _terms(known, [name for name in usable if tier_of[name] <= time])
         slips = _slips(known, [*wanted, *adjust, *later.columns.unique()])
         # What varies in some arms alone, such as sessions attended, is about the treatment, and is
@@ -118,8 +119,8 @@ class Trial:
 
 def _slips(survey: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     """Mark the cells that look mistyped."""
-    numbers = survey[names].apply(pd.to_numeric, errors="coerce").astype(float)
-    return numbers.apply(lambda column: checks.lone_extremes(column.to_numpy()))
+    numbers = {name: pd.to_numeric(survey[name], errors="coerce").astype(float) for name in names}
+    return pd.DataFrame({name: checks.lone_extremes(x.to_numpy()) for name, x in numbers.items()})
 
 
 def _listed(names: Iterable) -> str:
