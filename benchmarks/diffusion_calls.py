@@ -32,7 +32,11 @@ def one_giant_class(size: int, rng: np.random.Generator) -> tuple[pd.DataFrame, 
 
 
 def calls(scale: int) -> dict[str, Callable[[], object]]:
-    """Classes with similar friends, a third of the nominations lost, and gaps in every column."""
+    """Classes with similar friends, a third of the nominations lost, and gaps in every column.
+
+    In one giant class, ``peer_effect`` and ``calibrate`` must first find circles of friends, and
+    that search grows faster than the pupils.
+    """
     rng = np.random.default_rng(scale)
     study = synthetic.make_study(26 * scale, noise=0.15, homophily=0.2, random_state=rng)
     nominations, pupils = (
@@ -50,7 +54,7 @@ def calls(scale: int) -> dict[str, Callable[[], object]]:
     giant_network = diffusion.build_network(giant_named, giant)
     giant_later = model.simulate(giant_network, giant).iloc[-1]
 
-    pulled = survey(0, n_classes=15 * scale, size=18, pull=0.6, noise=(0.2, 0.2))
+    pulled = survey(0, n_classes=26 * scale, size=18, pull=0.6, noise=(0.2, 0.2))
     inputs, waves = (model, network, pupils), (network, pupils, followup)
     listed, names = (
         diffusion.recommend(network),

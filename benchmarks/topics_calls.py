@@ -16,9 +16,9 @@ def calls(scale: int) -> dict[str, Callable[[], object]]:
     """A city with fewer check-ins, a stronger map and patchier surveys than the chapter's.
 
     Ten times the size is ten times the areas, check-ins and transitions, in the same categories.
-    Only the paper's support vector baseline grows much faster than that: nearly half of the
-    surveyed areas become support vectors, and each is compared with every area, which is a hundred
-    times the work.
+    The paper's support vector baseline grows much faster than that: nearly half of the surveyed
+    areas become support vectors, and each is compared with every area, which is a hundred times
+    the work. So does ``survey_next``, because the larger map is written with more waves.
     """
     city = make_study(567 * scale, 1_000_000 * scale, activity=0.1, spatial=0.5, random_state=7)
     counts, boundaries, coordinates = city.counts, city.boundaries, city.coordinates

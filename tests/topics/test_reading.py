@@ -240,3 +240,9 @@ def test_covariates_keep_the_text_that_is_asked_for(file):
     path = file(",name,kind,poverty|B,Elm,rural,3|A,Ash,urban,*")
     assert cells(topics.read_covariates(path)) == {("B", "poverty"): 3}
     assert topics.read_covariates(path, variables=["kind"])["kind"].tolist() == ["urban", "rural"]
+
+
+def test_covariates_are_chosen_whatever_the_case_of_their_names():
+    table = pd.DataFrame({"AREA": ["A", "B"], "POVERTY": [12, 30], "AGE": [40, 41]})
+    found = topics.read_covariates(table, variables=["poverty"])
+    assert found.to_dict() == {"poverty": {"A": 12.0, "B": 30.0}}

@@ -98,9 +98,7 @@ def measured_columns(
 ) -> pd.DataFrame:
     """The ``chosen`` columns of a wide table, or else all of ``names`` that hold numbers."""
     if chosen is not None:
-        by_key = {name_key(name): name for name in names}
-        found = [by_key.get(name_key(name), name) for name in listed(chosen)]
-        return table.number_columns(found, codes).set_axis(listed(chosen), axis=1)
+        return table.number_columns(as_spelt(chosen, names), codes).set_axis(listed(chosen), axis=1)
     numbers = table.value_columns(names, codes=codes).select_dtypes("number")
     if words := [name for name in names if name not in numbers]:
         table.note(f"Left out the columns of text: {checks.some(words)}.")
@@ -111,6 +109,12 @@ def measured_columns(
             "it has no column of numbers. If it is long, name its columns with columns=.",
         )
     return numbers
+
+
+def as_spelt(chosen: Sequence[str], names: Sequence[str]) -> list[str]:
+    """The ``chosen`` columns as the file's ``names`` spell them, whatever their case."""
+    by_key = {name_key(name): name for name in names}
+    return [by_key.get(name_key(name), name) for name in listed(chosen)]
 
 
 def listed(values: Any) -> list[Any]:

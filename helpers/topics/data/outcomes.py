@@ -173,7 +173,8 @@ def read_covariates(
     if variables is None:
         covariates = layouts.measured_columns(table, table.others, None, codes=True)
     else:
-        covariates = table.value_columns(layouts.listed(variables))
+        found = table.value_columns(layouts.as_spelt(variables, table.others))
+        covariates = found.set_axis(layouts.listed(variables), axis=1)
     table.note(f"Covariates: {covariates.shape[1]:,} ({checks.some(covariates)}).")
     return table.finish(covariates.set_axis(index).sort_index())
 
