@@ -27,4 +27,4 @@ def test_saving_says_where_the_workbook_is(capsys, tmp_path, monkeypatch):
     template.save({"Steps": pd.DataFrame({"steps": [8100]})}, "results/mine.xlsx")
     path = capsys.readouterr().out.splitlines()[-1].removeprefix("The workbook is ")
     monkeypatch.undo()
-    assert pd.read_excel(path, "Steps")["steps"].tolist() == [8100]
+    assert pd.read_excel(path, "Steps", engine="calamine")["steps"].tolist() == [8100]
