@@ -91,8 +91,11 @@ def test_a_notebook_is_saved_and_opened_again_without_a_pair(lab, folder):
 def test_a_slider_in_the_solutions_moves_before_anything_is_run(lab):
     page = lab("solutions/1_propagation.ipynb")
     slider = scrolled_to(page, ".frames")
-    slider.locator("input").press("ArrowRight")
-    expect(slider.locator("img").nth(1)).to_be_visible()
+    # By mouse: JupyterLab takes the keyboard's focus at any moment while it starts.
+    track = slider.locator("input")
+    size = track.bounding_box()
+    track.click(position={"x": size["width"] - 3, "y": size["height"] / 2})
+    expect(slider.locator("img").last).to_be_visible()
     expect(slider.locator("img").first).to_be_hidden()
 
 
